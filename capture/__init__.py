@@ -1,0 +1,1 @@
+"""Shooting: the camera, the lights, the shooting loop and import."""

@@ -1,0 +1,1 @@
+"""Curation: alignment, quality checks, the review page and export."""

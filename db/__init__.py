@@ -1,0 +1,1 @@
+"""The store: the only place with SQL or store paths."""

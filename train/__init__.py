@@ -1,0 +1,1 @@
+"""Training: data sets, losses, stages and evaluation."""

@@ -1,0 +1,53 @@
+"""What the four commands share: one-line errors, plain output and progress bars."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from unshade.errors import UnshadeError
+
+# Markup is off because scene and file names are printed: style with rich.text.Text.
+out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+DEFAULT_DB = Path("scenes.db")
+DbOption = Annotated[Path, typer.Option("--db", help="The store.")]
+
+
+class App(typer.Typer):
+    """A command whose expected failures end in one line and status 1."""
+
+    def __init__(self, help: str) -> None:
+        super().__init__(
+            help=help,
+            no_args_is_help=True,
+            add_completion=False,
+            pretty_exceptions_enable=False,
+            rich_markup_mode=None,
+        )
+        self.callback()(lambda: None)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().__call__(*args, **kwargs)
+        except (UnshadeError, OSError) as error:
+            err.print(f"error: {error}", style="red")
+            sys.exit(1)
+
+
+def progress_bar() -> Progress:
+    """Bars with the time left, on standard error, and only where that is a terminal."""
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+        console=err,
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+        disable=not err.is_terminal,
+    )
