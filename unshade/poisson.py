@@ -1,0 +1,115 @@
+"""The image whose derivatives best match given ones: batched, weighted and differentiable.
+
+Conjugate gradients, preconditioned by the unweighted problem, which a cosine transform solves
+outright. The transform is a matrix product, so the same code runs on any device and in ONNX.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+Pair = tuple[Tensor, Tensor]
+
+TOLERANCE = 1e-3
+MOST_ITERATIONS = 200
+
+
+def derivatives(image: Tensor) -> Pair:
+    """Forward differences of (..., H, W): along x, (..., H, W-1), and along y, (..., H-1, W)."""
+    return image[..., 1:] - image[..., :-1], image[..., 1:, :] - image[..., :-1, :]
+
+
+def mask_weights(mask: Tensor) -> Pair:
+    """Weight 1 for each derivative with both its pixels inside `mask` (..., H, W), else 0."""
+    inside = mask.float()
+    return inside[..., 1:] * inside[..., :-1], inside[..., 1:, :] * inside[..., :-1, :]
+
+
+def integrate(dx: Tensor, dy: Tensor, weights: Pair | None = None, iterations: int | None = None) -> Tensor:
+    """The (B, C, H, W) image u that minimises sum(weights * (derivatives(u) - (dx, dy)) ** 2).
+
+    `weights`, from 0 to 1, broadcast against the derivatives. The mean of u is 0, and it continues
+    smoothly over pixels that no weight reaches. A fixed number of `iterations` never waits for the
+    device; without one, the solve runs to TOLERANCE.
+    """
+    with torch.autocast(dx.device.type, enabled=False):
+        if weights is None:
+            sources = _transposed_derivatives(dx, dy)
+            return _inverse_laplacian(sources)(sources)
+        return _WeightedIntegral.apply(dx, dy, weights[0].to(dx.dtype), weights[1].to(dx.dtype), iterations)
+
+
+class _WeightedIntegral(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, dx: Tensor, dy: Tensor, wx: Tensor, wy: Tensor, iterations: int | None) -> Tensor:
+        image = _solve(_transposed_derivatives(wx * dx, wy * dy), wx, wy, iterations)
+        ctx.save_for_backward(dx, dy, wx, wy, image)
+        ctx.iterations = iterations
+        return image
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        dx, dy, wx, wy, image = ctx.saved_tensors
+        centred = gradient - gradient.mean((-2, -1), keepdim=True)
+        pull_x, pull_y = derivatives(_solve(centred, wx, wy, ctx.iterations))
+        fit_x, fit_y = derivatives(image)
+        return (
+            wx * pull_x,
+            wy * pull_y,
+            (pull_x * (dx - fit_x)).sum_to_size(wx.shape),
+            (pull_y * (dy - fit_y)).sum_to_size(wy.shape),
+            None,
+        )
+
+
+def _solve(sources: Tensor, wx: Tensor, wy: Tensor, iterations: int | None) -> Tensor:
+    precondition = _inverse_laplacian(sources)
+    image, residual = torch.zeros_like(sources), sources
+    direction = precondition(residual)
+    energy = _dot(residual, direction)
+    goal = energy * TOLERANCE**2
+    for _ in range(iterations or MOST_ITERATIONS):
+        dx, dy = derivatives(direction)
+        applied = _transposed_derivatives(wx * dx, wy * dy)
+        # A finished image of the batch stands still: further steps would only chase rounding.
+        step = torch.where(energy > goal, energy / _dot(direction, applied).clamp_min(1e-30), 0)
+        image = torch.addcmul(image, step, direction)
+        residual = torch.addcmul(residual, -step, applied)
+        smoothed = precondition(residual)
+        energy, previous = _dot(residual, smoothed), energy
+        if iterations is None and not (energy > goal).any():
+            break
+        direction = torch.addcmul(smoothed, energy / previous.clamp_min(1e-30), direction)
+    return image
+
+
+def _dot(a: Tensor, b: Tensor) -> Tensor:
+    return (a * b).sum((-2, -1), keepdim=True)
+
+
+def _transposed_derivatives(dx: Tensor, dy: Tensor) -> Tensor:
+    dx, dy = pad(dx, (1, 1)), pad(dy, (0, 0, 1, 1))
+    return (dx[..., :-1] - dx[..., 1:]) + (dy[..., :-1, :] - dy[..., 1:, :])
+
+
+def _inverse_laplacian(like: Tensor) -> Callable[[Tensor], Tensor]:
+    rows, row_eigenvalues = _cosine_basis(like.shape[-2], like)
+    columns, column_eigenvalues = _cosine_basis(like.shape[-1], like)
+    eigenvalues = row_eigenvalues[:, None] + column_eigenvalues
+    inverse = torch.where(eigenvalues > 0, 1 / eigenvalues, 0)
+    return lambda sources: rows.T @ ((rows @ (sources @ columns.T) * inverse) @ columns)
+
+
+def _cosine_basis(size: int, like: Tensor) -> Pair:
+    """The orthonormal DCT-II matrix, and the eigenvalues of the 1D Laplacian that it diagonalises."""
+    index = torch.arange(size, device=like.device)
+    period = index[-1] * 4 + 4
+    # Reduced in integers: float32 loses the phase of the high frequencies.
+    phase = (index[:, None] * (2 * index + 1) % period).to(like.dtype) / period
+    basis = torch.cos(2 * math.pi * phase)
+    eigenvalues = 4 * torch.sin(2 * math.pi * index.to(like.dtype) / period) ** 2
+    return basis / basis.square().sum(1, keepdim=True).sqrt(), eigenvalues
