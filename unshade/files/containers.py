@@ -1,0 +1,178 @@
+"""Opening each format but RAW. Only the header is read until `Raster.load` is called."""
+
+import logging
+import os
+import struct
+import zlib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+from PIL import BmpImagePlugin, ImageFile, JpegImagePlugin, WebPImagePlugin
+from PIL.ExifTags import Base
+
+from unshade.errors import UnshadeError
+from unshade.files import spaces
+from unshade.files.exif import read_tags
+from unshade.files.photo import turn_back
+from unshade.files.raster import Raster
+
+# They log what is harmless, and raise what is not.
+for library in ("imagecodecs", "tifffile"):
+    logging.getLogger(library).addHandler(logging.NullHandler())
+
+_LARGEST_PROFILE = 2**24
+_NOT_RGB = "it is neither RGB nor grey. Save it as RGB."
+
+
+def _open_with_pillow(reader: Callable[[Path], ImageFile.ImageFile], path: Path) -> Raster:
+    """Not through `Image.open`, whose pixel limit is below a large sensor's."""
+
+    def load() -> np.ndarray:
+        with reader(path) as image:
+            return np.asarray(image if image.mode in ("L", "RGB", "RGBA") else image.convert("RGB"))
+
+    with reader(path) as image:
+        if image.mode == "CMYK":
+            raise UnshadeError(_NOT_RGB)
+        tags = read_tags(image.info.get("exif"))
+        return Raster(*image.size, 8, load, image.info.get("icc_profile"), tags=tags)
+
+
+def _open_png(path: Path) -> Raster:
+    chunks = _png_chunks(path)
+    width, height, bits = struct.unpack_from(">IIB", chunks[b"IHDR"])
+    profile = None
+    if b"iCCP" in chunks and b"cICP" not in chunks:
+        packed = chunks[b"iCCP"].partition(b"\0")[2][1:]
+        profile = zlib.decompressobj().decompress(packed, _LARGEST_PROFILE)
+    tags = read_tags(chunks.get(b"eXIf"))
+    return Raster(
+        width,
+        height,
+        bits,
+        lambda: imagecodecs.png_decode(path.read_bytes()),
+        profile,
+        _png_space(chunks),
+        tags,
+    )
+
+
+def _png_chunks(path: Path) -> dict[bytes, bytes]:
+    """Pillow drops `cICP`, and finds a late `eXIf` only by decoding the picture."""
+    chunks = {}
+    with path.open("rb") as file:
+        file.seek(8)
+        while len(header := file.read(8)) == 8:
+            length, name = struct.unpack(">I4s", header)
+            if name == b"IEND":
+                break
+            if name in (b"IHDR", b"cICP", b"iCCP", b"sRGB", b"gAMA", b"cHRM", b"eXIf"):
+                chunks[name] = file.read(length)
+                length = 0
+            file.seek(length + 4, os.SEEK_CUR)
+    return chunks
+
+
+def _png_space(chunks: dict[bytes, bytes]) -> spaces.Space | None:
+    if b"cICP" in chunks:
+        return spaces.from_code_points(*chunks[b"cICP"][:2])
+    if b"sRGB" in chunks:
+        return spaces.SRGB
+    gamma = int.from_bytes(chunks.get(b"gAMA", b"")) / 1e5
+    if not gamma:
+        return None
+    # 1 / 2.2 is what writers put down for sRGB.
+    curve = {1.0: None, 0.455: spaces.SRGB.curve}.get(round(gamma, 3), spaces.power(1 / gamma))
+    white_first = [value / 1e5 for value in struct.unpack(">8I", chunks.get(b"cHRM", bytes(32)))]
+    primaries = (*white_first[2:], *white_first[:2]) if all(white_first) else spaces.SRGB_PRIMARIES
+    return spaces.from_primaries(primaries, curve)
+
+
+def _open_tiff(path: Path) -> Raster:
+    import tifffile
+
+    with tifffile.TiffFile(path) as tiff:
+        page = tiff.pages.first
+        is_jpeg = page.photometric == tifffile.PHOTOMETRIC.YCBCR and page.compression in (6, 7)
+        if page.photometric > tifffile.PHOTOMETRIC.PALETTE and not is_jpeg:
+            raise UnshadeError(_NOT_RGB)
+        if page.dtype is None or page.dtype.kind not in "buf" or page.samplesperpixel > 8:
+            raise UnshadeError("its samples are not a picture's. Save it as 8-bit, 16-bit or float RGB.")
+        bits = None if page.dtype.kind == "f" else page.bitspersample
+        load = partial(_load_tiff, path)
+        return Raster(page.imagewidth, page.imagelength, bits, load, page.iccprofile, tags=read_tags(path))
+
+
+def _load_tiff(path: Path) -> np.ndarray:
+    import tifffile
+
+    with tifffile.TiffFile(path) as tiff:
+        page = tiff.pages.first
+        stored = page.asarray()
+        if page.photometric == tifffile.PHOTOMETRIC.PALETTE:
+            return np.asarray(page.colormap).T[stored]
+        if page.axes.startswith("S"):
+            stored = np.moveaxis(stored, 0, -1)
+        if stored.dtype.kind != "f" and page.bitspersample not in (8, 16):
+            stored = np.rint(stored * (65535 / (2**page.bitspersample - 1))).astype(np.uint16)
+        return ~stored if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE else stored
+
+
+def _open_heif(path: Path) -> Raster:
+    import pillow_heif
+
+    heif = pillow_heif.open_heif(path, convert_hdr_to_8bit=False)
+    tags = read_tags(heif.info.get("exif"))
+    # libheif has turned it upright already. That is undone, so that a scene can choose its own turn.
+    orientation = tags[Base.Orientation] if tags.get(Base.Orientation) in range(1, 9) else 1
+    width, height = heif.size[::-1] if orientation > 4 else heif.size
+    codes = heif.info.get("nclx_profile", {})
+    space = spaces.from_code_points(codes.get("color_primaries", 2), codes.get("transfer_characteristics", 2))
+    bits, profile = heif.info["bit_depth"], heif.info.get("icc_profile")
+    return Raster(width, height, bits, lambda: turn_back(np.array(heif), orientation), profile, space, tags)
+
+
+def _open_exr(path: Path) -> Raster:
+    import OpenEXR
+
+    with path.open("rb") as file:
+        header = OpenEXR.File(file, header_only=True).header()
+    first, last = header["displayWindow"]
+    width, height = (int(side) for side in last - first + 1)
+    space = spaces.from_primaries(tuple(header.get("chromaticities", spaces.SRGB_PRIMARIES)))
+    return Raster(width, height, None, partial(_load_exr, path), tagged=space)
+
+
+def _load_exr(path: Path) -> np.ndarray:
+    import OpenEXR
+
+    with path.open("rb") as file:
+        exr = OpenEXR.File(file, separate_channels=True)
+    channels = exr.channels()
+    names = _picture_channels(list(channels))
+    return np.stack([channels[name].pixels for name in names], axis=-1, dtype=np.float32)
+
+
+def _picture_channels(names: list[str]) -> list[str]:
+    layers = sorted(name.removesuffix("R") for name in names if name.rpartition(".")[2] == "R")
+    # Blender calls the finished picture Combined.
+    layers = [layer for layer in layers if not layer] or [la for la in layers if "Combined" in la] or layers
+    if len(layers) == 1 and {f"{layers[0]}G", f"{layers[0]}B"} <= set(names):
+        return [name for letter in "RGBA" if (name := layers[0] + letter) in names]
+    if len(names) == 1 or set(names) == {"Y", "A"}:
+        return sorted(names, reverse=True)
+    raise UnshadeError(f"it has no single picture among its {len(names)} channels. Save it as R, G and B.")
+
+
+OPENERS: dict[str, Callable[[Path], Raster]] = {
+    "jpeg": partial(_open_with_pillow, JpegImagePlugin.JpegImageFile),
+    "webp": partial(_open_with_pillow, WebPImagePlugin.WebPImageFile),
+    "bmp": partial(_open_with_pillow, BmpImagePlugin.BmpImageFile),
+    "png": _open_png,
+    "tiff": _open_tiff,
+    "heif": _open_heif,
+    "exr": _open_exr,
+}

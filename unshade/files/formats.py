@@ -1,0 +1,60 @@
+"""Which files are photographs, by name, and of what format, by content."""
+
+from pathlib import Path
+
+RAW_SUFFIXES = frozenset(
+    f".{suffix}"
+    for suffix in """3fr arq arw bay bmq cap cine cr2 cr3 crw cs1 dc2 dcr dcs dng drf eip erf fff gpr ia iiq
+    k25 kc2 kdc mdc mef mos mrw nef nrw orf ori pef ptx pxn qtk raf raw rdc rw2 rwl rwz sr2 srf srw sti
+    x3f""".split()  # noqa: SIM905
+)
+# Best first: of two files of one shot, the earlier kind holds more.
+RASTER_SUFFIXES = (
+    *(".exr", ".tif", ".tiff", ".png", ".bmp"),
+    *(".heic", ".heif", ".hif", ".jpg", ".jpeg", ".jpe", ".jfif", ".webp"),
+)
+
+_SIGNATURES = {
+    "jpeg": (b"\xff\xd8\xff",),
+    "png": (b"\x89PNG",),
+    "exr": (b"v/1\x01",),
+    "tiff": (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
+    "bmp": (b"BM",),
+}
+_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+_SENSOR_PHOTOMETRICS = (32803, 34892)
+
+
+def is_photo(path: str | Path) -> bool:
+    """Whether the name is a photograph's, and not a sidecar's or a hidden file's such as `._IMG.JPG`."""
+    path = Path(path)
+    suffix = path.suffix.lower()
+    return not path.name.startswith(".") and (suffix in RAW_SUFFIXES or suffix in RASTER_SUFFIXES)
+
+
+def is_raw(path: str | Path) -> bool:
+    """Whether only LibRaw could read this. The content decides: a tethered RAW may be named `.JPG`."""
+    return format_of(Path(path)) == "raw"
+
+
+def format_of(path: Path) -> str:
+    with path.open("rb") as file:
+        head = file.read(12)
+    if head[4:8] == b"ftyp" and head[8:] in _HEIF_BRANDS:
+        return "heif"
+    if head[8:] == b"WEBP":
+        return "webp"
+    name = next((name for name, starts in _SIGNATURES.items() if head.startswith(starts)), "raw")
+    if name == "tiff" and (path.suffix.lower() in RAW_SUFFIXES or head[8:11] == b"CR\2" or _has_sensor(path)):
+        return "raw"
+    return name
+
+
+def _has_sensor(path: Path) -> bool:
+    """Most RAW formats are TIFFs, with a preview first and the sensor's data under it."""
+    import tifffile
+
+    with tifffile.TiffFile(path) as tiff:
+        first = tiff.pages.first
+        pages = [first, *(first.pages or ())]
+        return first.is_dng or any(page.keyframe.photometric in _SENSOR_PHOTOMETRICS for page in pages)

@@ -1,0 +1,128 @@
+"""Every format but RAW, once its container is open: from stored numbers to linear light."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+from PIL.ExifTags import Base
+
+from unshade.errors import UnshadeError
+from unshade.files import exif, spaces
+from unshade.files.photo import Photo, PhotoInfo
+from unshade.files.spaces import Space
+from unshade.sizes import shrink, shrink_mask
+
+_NAMED = {"linear": spaces.LINEAR, "srgb": spaces.SRGB}
+ENCODINGS = (*_NAMED, *(f"force-{name}" for name in _NAMED))
+# Compression leaves a burnt-out area a level short of white.
+_CLIPPED = 0.995
+
+
+@dataclass(frozen=True)
+class Raster:
+    """A file whose header has been read."""
+
+    width: int
+    height: int
+    """As stored."""
+    bits: int | None
+    """None for floating point."""
+    load: Callable[[], np.ndarray]
+    """Decodes (H, W) or (H, W, C): grey or RGB, then any alpha, as full-range uint8 or uint16, or float."""
+    profile: bytes | None = None
+    tagged: Space | None = None
+    """What the format's own colour tags say. A profile comes first."""
+    tags: exif.Tags = field(default_factory=dict)
+
+    @property
+    def orientation(self) -> int:
+        code = self.tags.get(Base.Orientation)
+        return int(code) if code in range(1, 9) else 1
+
+    def space(self, encoding: str | None) -> Space:
+        if encoding and encoding.startswith("force-"):
+            return _NAMED[encoding.removeprefix("force-")]
+        if self.profile:
+            return spaces.from_profile(self.profile)
+        if self.tagged:
+            return self.tagged
+        if self.bits is None:
+            return spaces.LINEAR
+        # Cameras mark Adobe RGB like this, and embed no profile.
+        if self.tags.get(Base.InteropIndex) == "R03":
+            return spaces.from_primaries(spaces.ADOBE_PRIMARIES, spaces.power(563 / 256))
+        if self.bits <= 8 or self.tags.get(Base.ColorSpace) == 1:
+            return spaces.SRGB
+        if encoding:
+            return _NAMED[encoding]
+        raise UnshadeError(
+            f"a {self.bits}-bit file with no colour profile could be linear or sRGB. "
+            "Say which with --encoding linear or --encoding srgb."
+        )
+
+    def info(self, encoding: str | None) -> PhotoInfo:
+        """Of the pixels as stored, not yet upright."""
+        linear = self.space(encoding).curve is None
+        return PhotoInfo(self.width, self.height, linear=linear, **exif.settings(self.tags))
+
+    def photo(self, encoding: str | None, long_side: int | None) -> Photo:
+        """As stored, not yet upright."""
+        space = self.space(encoding)
+        colour, invalid = split_alpha(self.load())
+        if colour.dtype.kind == "f":
+            clipped = np.zeros_like(invalid)
+        else:
+            clipped = any_channel(colour >= int(np.ceil(_CLIPPED * white_of(colour))))
+        pixels = shrink(_linearise(colour, space), long_side)
+        if space.matrix is not None:
+            pixels = to_srgb_primaries(pixels, space.matrix)
+        valid = ~shrink_mask(invalid, long_side)
+        return Photo(pixels, shrink_mask(clipped, long_side), valid, self.info(encoding))
+
+
+def white_of(stored: np.ndarray) -> int:
+    return 1 if stored.dtype.kind == "f" else int(np.iinfo(stored.dtype).max)
+
+
+def any_channel(flags: np.ndarray) -> np.ndarray:
+    """`flags.any(axis=2)`, which is ten times slower."""
+    merged = flags[..., 0].copy()
+    for channel in range(1, flags.shape[2]):
+        merged |= flags[..., channel]
+    return merged
+
+
+def split_alpha(stored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Finite RGB, and where the file is transparent or holds no number."""
+    stored = np.atleast_3d(stored)
+    channels = stored.shape[2]
+    colour = stored[..., :3] if channels >= 3 else stored[..., :1].repeat(3, axis=2)
+    invalid = np.zeros(stored.shape[:2], bool)
+    if channels in (2, 4):
+        invalid = stored[..., -1] < white_of(stored) / 2
+    if colour.dtype.kind == "f" and not np.isfinite(colour).all():
+        invalid |= any_channel(~np.isfinite(colour))
+        colour = np.nan_to_num(colour, posinf=0, neginf=0)
+    return colour, invalid
+
+
+def to_srgb_primaries(pixels: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """Nothing is clipped above. A colour outside the gamut stops at zero, since layers are multiplied."""
+    mixed = pixels.reshape(-1, pixels.shape[2]) @ matrix.T.astype(np.float32)
+    return np.maximum(mixed, 0, out=mixed).reshape(*pixels.shape[:2], 3)
+
+
+def _linearise(colour: np.ndarray, space: Space) -> np.ndarray:
+    import cv2
+
+    if space.curve and space.per_channel and colour.dtype.kind == "u":
+        return cv2.LUT(colour, _table(space.curve, white_of(colour)))
+    scaled = np.divide(colour, white_of(colour), dtype=np.float32)
+    return np.maximum(space.curve(scaled), 0) if space.curve else scaled
+
+
+@lru_cache(maxsize=8)
+def _table(curve: spaces.Curve, white: int) -> np.ndarray:
+    levels = np.linspace(0, 1, white + 1, dtype=np.float32)[None, :, None].repeat(3, axis=2)
+    return np.maximum(curve(levels), 0, dtype=np.float32)

@@ -1,0 +1,101 @@
+"""Reading a photograph of any format."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+from unshade.errors import UnshadeError
+from unshade.files import exif
+from unshade.files.containers import OPENERS
+from unshade.files.formats import format_of
+from unshade.files.photo import Photo, PhotoInfo, refuse_oversized, turn
+from unshade.files.raster import ENCODINGS, Raster, any_channel, split_alpha
+
+
+def read_image(path: str | Path, encoding: str | None = None) -> np.ndarray:
+    """A photograph as float32 (H, W, 3): linear, upright, with sRGB primaries.
+
+    A file's profile or tag decides its encoding. Without one, 8-bit is sRGB, float is linear, and
+    16-bit needs `encoding`: "linear" or "srgb". "force-linear" and "force-srgb" override what any
+    file but a RAW says.
+    """
+    return read_photo(path, encoding).pixels
+
+
+def read_photo(
+    path: str | Path,
+    encoding: str | None = None,
+    *,
+    long_side: int | None = None,
+    balance: Sequence[float] | None = None,
+    orientation: int | None = None,
+) -> Photo:
+    """`read_image`, with masks and metadata.
+
+    `long_side` gives what `shrink` would, in less time. `balance` (for RAW) and `orientation` stand
+    in for the file's own, so that the frames of a scene agree.
+    """
+    path = Path(path)
+    with _reading(path, encoding) as raster:
+        if raster:
+            photo, own = raster.photo(encoding, long_side), raster.orientation
+        else:
+            from unshade.files.raw import read_raw
+
+            photo, own = read_raw(path, long_side, balance)
+        return photo.turned(orientation or own)
+
+
+def probe(path: str | Path, encoding: str | None = None) -> PhotoInfo:
+    """What a file says, without its pixels. A RAW is still unpacked: `read_photo` has the same `info`."""
+    path = Path(path)
+    with _reading(path, encoding) as raster:
+        if raster:
+            return raster.info(encoding).turned(raster.orientation)
+        from unshade.files.raw import probe_raw
+
+        return probe_raw(path)
+
+
+def time_taken(path: Path) -> datetime | None:
+    """By the camera's clock, and for most RAW formats without unpacking."""
+    return exif.settings(exif.read_tags(path)).get("taken") or probe(path, "force-srgb").taken
+
+
+def read_mask(path: str | Path) -> np.ndarray:
+    """Upright bool (H, W): true where the picture is light and opaque, whatever its white is."""
+    path = Path(path)
+    with _reading(path) as raster:
+        if not raster:
+            raise UnshadeError("this is no mask. Save it as a black and white PNG.")
+        colour, transparent = split_alpha(raster.load())
+        # A shape cut out of nothing is a mask too, whatever it was painted with.
+        light = any_channel(colour > colour.max() / 2) if colour.any() else np.bool(transparent.any())
+        return np.ascontiguousarray(turn(light & ~transparent, raster.orientation))
+
+
+@contextmanager
+def _reading(path: Path, encoding: str | None = None) -> Iterator[Raster | None]:
+    """Open a file, giving None for RAW, and make any failure in the block one line that names it."""
+    if encoding is not None and encoding not in ENCODINGS:
+        raise UnshadeError(f"{encoding!r} is no encoding. Choose from {', '.join(ENCODINGS)}.")
+    try:
+        opener = OPENERS.get(format_of(path))
+        raster = opener(path) if opener else None
+        if raster:
+            refuse_oversized(raster.width, raster.height)
+        yield raster
+    except UnshadeError as error:
+        raise UnshadeError(f"{path}: {error}") from None
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        raise UnshadeError(f"{path}: {error.strerror}. Give the path of a readable picture.") from None
+    except MemoryError:
+        raise UnshadeError(f"{path}: there is not enough memory to decode it. Scale it down.") from None
+    except ImportError:
+        raise
+    except Exception as error:
+        # Six decoders raise a dozen kinds of error for a damaged file.
+        raise UnshadeError(f"{path}: it is damaged or cut short. Copy or export it again.") from error
