@@ -1,0 +1,150 @@
+"""The field's error measures, on linear NumPy images of shape (H, W) or (H, W, C).
+
+The estimate always comes first and is the side that gets scaled, so that neither a
+zero nor a dimmer estimate can lower an error. Masks are (H, W) bool.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from unshade.errors import UnshadeError
+from unshade.layers import Layers
+
+MIT_WINDOW = 20
+WHDR_EQUAL_RATIO = 1.1
+LIT_FRACTION = 0.02
+"""A pixel is lit where it has this share of its frame's 99th percentile."""
+
+
+def si_mse(estimate: np.ndarray, truth: np.ndarray, mask: np.ndarray | None = None) -> float:
+    """Mean squared error after one least-squares scale, shared by all channels."""
+    cross, own, true, count = _products(estimate, truth, mask).sum(axis=(1, 2))
+    return float(_residual(cross, own, true) / count)
+
+
+def local_error(estimate: np.ndarray, truth: np.ndarray, mask: np.ndarray | None = None) -> float:
+    """One layer's LMSE (Grosse et al. 2009): grey, a scale per window of 20, over the truth's energy."""
+    cross, own, true, _ = _window_sums(_products(_grey(estimate), _grey(truth), mask), MIT_WINDOW)
+    if not true.any():
+        raise UnshadeError("the true layer is black in every window, so LMSE is undefined")
+    return float(_residual(cross, own, true).sum() / true.sum())
+
+
+def lmse(estimate: Layers, truth: Layers, mask: np.ndarray | None = None) -> float:
+    """MIT Intrinsic's score: the mean of the two layers' `local_error`."""
+    reflectance = local_error(estimate.reflectance, truth.reflectance, mask)
+    return (reflectance + local_error(estimate.shading, truth.shading, mask)) / 2
+
+
+def si_lmse(estimate: np.ndarray, truth: np.ndarray, mask: np.ndarray | None = None) -> float:
+    """Sintel's local score: `si_mse` in windows of a tenth of the long side, at half-window steps."""
+    window = max(2, max(truth.shape[:2]) // 10)
+    cross, own, true, count = _window_sums(_products(estimate, truth, mask), window)
+    if not count.any():
+        raise UnshadeError("no whole window holds a valid pixel, so si-LMSE is undefined")
+    return float(_residual(cross, own, true).sum() / count.sum())
+
+
+@dataclass(frozen=True)
+class Judgements:
+    """People's comparisons of the reflectance at N pairs of points."""
+
+    points: np.ndarray
+    """(N, 2, 2): each pair's two (x, y), as fractions of the width and height."""
+    darker: np.ndarray
+    """(N,): 1 or 2 for the darker point, 0 where they are about equal."""
+    weights: np.ndarray
+    """(N,), positive."""
+
+
+def disagreements(reflectance: np.ndarray, judgements: Judgements) -> np.ndarray:
+    """(N,) bool: the comparisons that this reflectance gets wrong."""
+    height, width = reflectance.shape[:2]
+    columns = np.minimum((judgements.points[..., 0] * width).astype(int), width - 1)
+    rows = np.minimum((judgements.points[..., 1] * height).astype(int), height - 1)
+    values = np.atleast_3d(reflectance)[rows, columns].astype(np.float64).mean(axis=-1)
+    first, second = np.maximum(values, 1e-10).T
+    darker = np.select([second / first > WHDR_EQUAL_RATIO, first / second > WHDR_EQUAL_RATIO], [1, 2], 0)
+    return darker != judgements.darker
+
+
+def whdr(reflectance: np.ndarray, judgements: Judgements) -> float:
+    """Weighted human disagreement rate (Bell et al. 2014), from 0 to 1, of the values as given."""
+    return float(np.average(disagreements(reflectance, judgements), weights=judgements.weights))
+
+
+@dataclass(frozen=True)
+class Consistency:
+    """How far one scene's log reflectance changes with the light, against how much there is of it."""
+
+    spread: float
+    contrast: float
+
+    @property
+    def inconsistency(self) -> float:
+        """Spread over contrast; NaN for a flat reflectance, which has neither."""
+        return self.spread / self.contrast if self.contrast > 1e-6 else float("nan")
+
+
+def lit_everywhere(frames: Sequence[np.ndarray], valid: np.ndarray | None = None) -> np.ndarray:
+    """(H, W) bool: valid pixels that are lit in every frame. `valid` is (H, W) or one mask a frame."""
+    greys = np.stack([_grey(frame) for frame in frames])
+    usable = np.broadcast_to(True if valid is None else np.asarray(valid), greys.shape).all(axis=0)
+    if not usable.any():
+        return usable
+    white = np.percentile(greys[:, usable], 99, axis=1)
+    return usable & (greys > LIT_FRACTION * white[:, None, None]).all(axis=0)
+
+
+def consistency(
+    reflectances: Sequence[np.ndarray], frames: Sequence[np.ndarray], valid: np.ndarray | None = None
+) -> Consistency:
+    """Compare the reflectances of a scene's registered frames, where all of them are lit."""
+    lit = lit_everywhere(frames, valid)
+    if not lit.any():
+        raise UnshadeError("no pixel is lit in every frame, so consistency is undefined")
+    logs = np.log(np.maximum([_grey(layer)[lit] for layer in reflectances], 1e-10), dtype=np.float64)
+    logs -= logs.mean(axis=1, keepdims=True)
+    return Consistency(spread=float(logs.std(axis=0).mean()), contrast=float(logs.mean(axis=0).std()))
+
+
+def mpre(layers: Sequence[Layers], frames: Sequence[np.ndarray], valid: np.ndarray | None = None) -> float:
+    """Mean pixel reconstruction error: each frame against its shading times every frame's reflectance."""
+    errors = [
+        si_mse(lit.shading * painted.reflectance, frame, valid)
+        for lit, frame in zip(layers, frames, strict=True)
+        for painted in layers
+    ]
+    return float(np.mean(errors))
+
+
+def _grey(image: np.ndarray) -> np.ndarray:
+    return np.atleast_3d(image).mean(axis=2)
+
+
+def _products(estimate: np.ndarray, truth: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
+    """(4, H, W): estimate x truth, estimate squared, truth squared and the count, summed over channels."""
+    if estimate.shape[:2] != truth.shape[:2]:
+        raise UnshadeError(f"an estimate of {estimate.shape[:2]} cannot be scored against {truth.shape[:2]}")
+    mask = np.ones(truth.shape[:2], bool) if mask is None else mask
+    if not mask.any():
+        raise UnshadeError("the mask leaves no pixel to score")
+    inside = [np.where(mask[..., None], np.atleast_3d(x), 0).astype(np.float64) for x in (estimate, truth)]
+    guess, true = np.broadcast_arrays(*inside)
+    sums = [np.einsum("ijc,ijc->ij", a, b) for a, b in ((guess, true), (guess, guess), (true, true))]
+    return np.stack([*sums, mask * true.shape[2]])
+
+
+def _window_sums(products: np.ndarray, window: int) -> np.ndarray:
+    if min(products.shape[1:]) < window:
+        raise UnshadeError(f"the image is smaller than the score's window of {window} pixels")
+    step = window // 2
+    return sliding_window_view(products, (window, window), axis=(1, 2))[:, ::step, ::step].sum(axis=(3, 4))
+
+
+def _residual(cross: np.ndarray, own: np.ndarray, true: np.ndarray) -> np.ndarray:
+    """The squared error left by the best scale, which is zero for an all-zero estimate."""
+    return np.maximum(true - cross**2 / np.where(own > 0, own, np.inf), 0)
