@@ -1,0 +1,163 @@
+"""Opening a store, and transactions on it.
+
+The journal is SQLite's rollback journal, not its write-ahead log: between transactions the one file
+is complete, so it can be copied, and read from a read-only disk.
+"""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Self
+
+from sqlite_utils import Database
+
+from db.schema import APPLICATION_ID, MIGRATIONS
+from unshade.errors import UnshadeError
+from unshade.sizes import WORKING_SIDE
+
+LOCK_WAIT_SECONDS = 60
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def is_writable(path: Path) -> bool:
+    """Also honours `chmod a-w` for root, whom the system would let write."""
+    return os.access(path, os.W_OK) and bool(path.stat().st_mode & 0o222)
+
+
+class Connection:
+    """A store's file and folder. It can be shared between threads and sent to other processes."""
+
+    def __init__(self, path: Path, working_side: int, read_only: bool) -> None:
+        self.path = path
+        self.folder = path.with_suffix(".files")
+        self.working_side = working_side
+        self.read_only = read_only
+        self._thread = threading.local()
+
+    @classmethod
+    def open(
+        cls,
+        path: Path | str,
+        *,
+        create: bool = False,
+        read_only: bool = False,
+        working_side: int = WORKING_SIDE,
+    ) -> Self:
+        """Open the store at `path`, bringing an older format up to date."""
+        file = Path(path).resolve()
+        if file.is_dir() or file.suffix == ".files":
+            raise UnshadeError(f"{path} is a folder's name: give the store's file, such as scenes.db")
+        if not file.exists():
+            if not create:
+                raise UnshadeError(
+                    f"no store at {path}: make one with `capture scene` or `capture import`, or give --db"
+                )
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.touch()
+        store = cls(file, working_side, read_only or not (is_writable(file) and is_writable(file.parent)))
+        store._migrate()
+        return store
+
+    def close(self) -> None:
+        self._thread = threading.local()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.path, self.working_side, self.read_only)
+
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise UnshadeError(f"{self.path} is read-only: work on a writable copy of it and its folder")
+
+    @property
+    def db(self) -> Database:
+        """This thread's own connection; a forked child makes a new one too."""
+        if getattr(self._thread, "process", None) != os.getpid():
+            uri = f"{self.path.as_uri()}?mode={'ro' if self.read_only else 'rw'}"
+            connection = sqlite3.connect(uri, uri=True, timeout=LOCK_WAIT_SECONDS)
+            connection.execute("PRAGMA foreign_keys = ON")
+            # Deleting the journal is the commit, so that must reach the disk as well.
+            connection.execute("PRAGMA synchronous = EXTRA")
+            self._thread.db = Database(connection, execute_plugins=False)
+            self._thread.process = os.getpid()
+        return self._thread.db
+
+    @contextmanager
+    def transaction(self, *, write: bool = True) -> Iterator[None]:
+        """All or nothing; an inner one joins the outer. Others wait meanwhile, so keep it short."""
+        if write:
+            self.require_writable()
+        try:
+            connection = self.db.conn
+            if connection.in_transaction:
+                yield
+                return
+            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            with connection:
+                yield
+        except sqlite3.DatabaseError as error:
+            raise UnshadeError(f"{self.path}: {error}: {_cure(error)}") from error
+
+    def _rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[sqlite3.Row]:
+        with self.transaction(write=False):
+            cursor = self.db.conn.execute(sql, parameters)
+            cursor.row_factory = sqlite3.Row
+            return cursor.fetchall()
+
+    def _value(self, sql: str, parameters: Sequence[Any] = ()) -> Any:
+        rows = self._rows(sql, parameters)
+        return rows[0][0] if rows else None
+
+    def _insert(self, table: str, row: dict[str, Any]) -> int:
+        sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+        return self.db.execute(sql, list(row.values())).lastrowid or 0
+
+    def _update(self, table: str, row_id: int, values: dict[str, Any]) -> None:
+        columns = ", ".join(f"{column} = ?" for column in values)
+        self.db.execute(f"UPDATE {table} SET {columns} WHERE id = ?", [*values.values(), row_id])
+
+    def _format(self) -> int:
+        with self.transaction(write=False):
+            version = self._value("PRAGMA user_version")
+            if self.db.table_names() and self._value("PRAGMA application_id") != APPLICATION_ID:
+                raise UnshadeError(f"{self.path} is some other database, not a store: give another --db")
+        if version > len(MIGRATIONS):
+            raise UnshadeError(
+                f"{self.path} is from a newer version of unshade "
+                f"(format {version}; this one reads up to {len(MIGRATIONS)}): upgrade unshade"
+            )
+        return version
+
+    def _migrate(self) -> None:
+        if self._format() == len(MIGRATIONS):
+            return
+        with self.transaction():
+            # Asked again under the lock: another process may have got here first.
+            for migration in MIGRATIONS[self._format() :]:
+                migration(self.db)
+            self.db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _cure(error: sqlite3.DatabaseError) -> str:
+    cures = {
+        "SQLITE_BUSY": "another program is holding it; close that and try again",
+        "SQLITE_FULL": "free some space and try again; what was saved is safe",
+        "SQLITE_IOERR": "check the disk and its free space, then try again",
+        "SQLITE_NOTADB": "it is not a store; give another --db",
+        "SQLITE_CORRUPT": "restore it from a copy; the originals are in the folder beside it",
+        "SQLITE_READONLY": "open it once from where it can be written",
+    }
+    code = getattr(error, "sqlite_errorname", "")
+    return next((cure for name, cure in cures.items() if code.startswith(name)), "run `curate verify`")
