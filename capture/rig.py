@@ -1,0 +1,81 @@
+"""A rig: which lamps make each lighting, and what switches them."""
+
+import shlex
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from unshade.errors import UnshadeError
+
+Seconds = Annotated[float, Field(ge=0, le=600)]
+Lamps = Annotated[list[PositiveInt], Field(min_length=1)]
+
+
+class Rig(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    lightings: Annotated[list[Lamps], Field(min_length=3)] | None = None
+    """The lamps that are on in each. Without it, lighting n is lamp n alone."""
+    command: Annotated[list[str], Field(min_length=1)] | None = None
+    serial: Annotated[str, Field(min_length=1)] | None = None
+    baud: PositiveInt = 9600
+    boot: Seconds = 2.0
+    """An Arduino restarts when its port is opened, and hears nothing until it is up."""
+    settle: Seconds = 0.5
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _split(cls, command: Any) -> Any:
+        return shlex.split(command) if isinstance(command, str) else command
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.command and self.serial:
+            raise ValueError("give a command or a serial port, not both")
+        if self.lightings and len({frozenset(lamps) for lamps in self.lightings}) < len(self.lightings):
+            raise ValueError("two lightings have the same lamps: remove one")
+        return self
+
+    @property
+    def automatic(self) -> bool:
+        return bool(self.command or self.serial)
+
+    def lamps(self, light: int) -> list[int]:
+        """Those that are on for a light. Lights count from 1, and 0 is the lights-off frame."""
+        if light == 0:
+            return []
+        return self.lightings[light - 1] if self.lightings else [light]
+
+
+def load_rig(path: Path | None, **options: Any) -> Rig:
+    """The rig in a TOML file. Options that are not None override it."""
+    given = {key: value for key, value in options.items() if value is not None}
+    source = path or "the light options"
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
+        return Rig.model_validate(table | given)
+    except UnicodeDecodeError:
+        raise UnshadeError(f"{source} is not UTF-8 text: save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UnshadeError(f"{source} is not valid TOML: {error}") from None
+    except ValidationError as error:
+        raise UnshadeError(f"{source}: {_describe(error.errors()[0])}") from None
+
+
+def _describe(fault: Any) -> str:
+    message = fault["msg"].removeprefix("Value error, ")
+    if fault["type"] == "extra_forbidden":
+        return f"{fault['loc'][0]!r} is not one of the keys {', '.join(Rig.model_fields)}"
+    if not fault["loc"]:
+        return message
+    return f"{fault['loc'][0]} has {fault['input']!r}: {message[0].lower()}{message[1:]}"

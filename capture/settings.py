@@ -1,0 +1,106 @@
+"""What each make calls its settings, and which values spoil a set."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from capture.camera import Camera, Setting
+
+
+@dataclass(frozen=True)
+class Rule:
+    label: str
+    keys: tuple[str, ...]
+    """Its names across makes."""
+    is_sound: Callable[[str], bool]
+    preferred: tuple[str, ...]
+    """What to set instead of an unsound value, as the makes spell it."""
+    harm: str
+    cure: str
+
+    def read(self, camera: Camera) -> Setting | None:
+        """None where the camera lacks it or has no value for it, like the aperture of a manual lens."""
+        found = [setting for key in self.keys if (setting := camera.read(key)) and setting.value]
+        return max(found, key=lambda setting: bool(setting.choices), default=None)
+
+    def complaint(self, value: str) -> str:
+        return f"{self.label} is {value}, so {self.harm}: {self.cure}"
+
+
+def number(text: str | None) -> float | None:
+    """The value of `100`, `f/8`, `1/30`, `0.7692s` or `8m`. None for `Auto`, `bulb` and the like."""
+    match = re.fullmatch(r"(?:f/?)?(\d*\.?\d+)(?:/([1-9]\d*))?([sm]?)", (text or "").strip().lower())
+    if not match:
+        return None
+    return float(match[1]) / int(match[2] or 1) * (60 if match[3] == "m" else 1) or None
+
+
+def stops_apart(first: float, second: float) -> float:
+    return abs(math.log2(first / second))
+
+
+def numbered(choices: Iterable[str]) -> dict[float, str]:
+    return {value: choice for choice in choices if (value := number(choice))}
+
+
+def same_value(first: str, second: str) -> bool:
+    """Cameras list a value in one spelling and report it in another, such as `1/50` and `0.0200s`."""
+    one, other = number(first), number(second)
+    return stops_apart(one, other) < 0.05 if one and other else first == second
+
+
+def _is_number(value: str) -> bool:
+    return number(value) is not None
+
+
+def _matches(pattern: str) -> Callable[[str], bool]:
+    return lambda value: re.search(pattern, value, re.IGNORECASE) is not None
+
+
+_DRIFTS = "the exposure will follow the light"
+_DIAL = "turn the mode dial to M"
+
+ISO = Rule("ISO", ("iso",), _is_number, ("100",), _DRIFTS, "choose a fixed ISO")
+APERTURE = Rule("aperture", ("f-number", "aperture"), _is_number, ("8",), _DRIFTS, _DIAL)
+SHUTTER = Rule("shutter", ("shutterspeed",), _is_number, ("1/30",), "it is not fixed", "choose a time")
+FORMAT = Rule(
+    "format",
+    ("imageformat", "imagequality"),
+    _matches("raw|nef"),
+    ("RAW", "NEF (Raw)"),
+    "frames will be tone-mapped, not linear",
+    "choose RAW",
+)
+# In the order in which they are set: the mode decides which of the others can be.
+RULES = (
+    Rule(
+        "exposure mode",
+        ("autoexposuremode", "expprogram"),
+        _matches("^(m|manual)$"),
+        ("Manual", "M"),
+        _DRIFTS,
+        _DIAL,
+    ),
+    Rule("auto ISO", ("autoiso", "isoauto"), _matches("^off$"), ("Off",), _DRIFTS, "switch it off"),
+    ISO,
+    APERTURE,
+    SHUTTER,
+    Rule(
+        "white balance",
+        ("whitebalance",),
+        _matches("^(?!.*(auto|awb))"),
+        ("Daylight",),
+        "colours will follow the light",
+        "choose Daylight",
+    ),
+    FORMAT,
+    Rule(
+        "focus",
+        ("focusmode",),
+        _matches("^(manual|mf)"),
+        ("Manual",),
+        "it will move between frames, and fail in the dark",
+        "focus once, then switch the lens to manual",
+    ),
+)

@@ -1,0 +1,120 @@
+"""Each make's settings: locked, read back and given back."""
+
+import pytest
+
+from capture.camera import Camera
+from capture.lock import Lock
+from capture.settings import number
+from tests.capture.fake_gphoto import MAKES, plug_in
+from unshade.errors import UnshadeError
+
+CANON, NIKON, SONY, FUJI = MAKES
+LOCKED = {
+    CANON: ["100", "8", "1/60", "RAW", "Daylight", "Manual", "Manual", "Internal RAM"],
+    NIKON: ["100", "Off", "f/8", "0.0166s", "NEF (Raw)", "Daylight", "Manual", "M", "Internal RAM"],
+    SONY: ["100", "f/8", "1/60", "RAW", "Daylight", "Manual", "M", "sdram"],
+    FUJI: ["100", "8", "1/60", "RAW", "Daylight", "Manual", "M"],
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        *[("100", 100), ("f/8", 8), ("F5.6", 5.6), ("1/30", 1 / 30), ("0.7692s", 0.7692), ("4/10", 0.4)],
+        *[("8m", 480), ("1/50s", 0.02), ("Auto", None), ("Auto ISO", None), ("bulb", None), ("f/0", None)],
+        *[("0/0", None), ("0,0001s", None), ("100 Multi Frame Noise Reduction", None), (None, None)],
+    ],
+)
+def test_numbers_as_cameras_spell_them(text, value):
+    assert number(text) == pytest.approx(value)
+
+
+@pytest.mark.parametrize("make", MAKES)
+def test_every_make_is_locked_in_its_own_words_and_given_back(monkeypatch, make):
+    body = plug_in(monkeypatch, make)
+    before = dict(body.values)
+    lock = Lock(Camera(), {"ISO": "100", "aperture": "f/8", "shutter": "1/60"})
+    assert lock.apply() == []
+    assert list(body.values.values()) == LOCKED[make]
+    assert lock.restore() == []
+    assert body.values == before
+
+
+@pytest.mark.parametrize("make", MAKES)
+def test_unasked_only_automatic_settings_change(monkeypatch, make):
+    body = plug_in(monkeypatch, make)
+    lock = Lock(Camera(), {})
+    assert lock.apply() == []
+    assert number(lock.values["aperture"]) == 4
+    assert lock.values["ISO"] == ("100" if make in (CANON, SONY) else "400")
+    assert lock.values["shutter"] == {NIKON: "0.7692s", SONY: "4/10"}.get(make, "1/30")
+    assert body.values["whitebalance"] == "Daylight"
+
+
+def test_nikons_other_name_for_auto_iso(monkeypatch):
+    body = plug_in(monkeypatch, NIKON)
+    body.values["isoauto"], body.choices["isoauto"] = body.values.pop("autoiso"), ["On", "Off"]
+    Lock(Camera(), {}).apply()
+    assert body.values["isoauto"] == "Off"
+
+
+def test_of_fujis_two_apertures_the_writable_one_is_set(monkeypatch):
+    body = plug_in(monkeypatch, FUJI)
+    body.values["f-number"], body.choices["f-number"], body.read_only = "f/4", ["f/4"], {"f-number"}
+    assert Lock(Camera(), {"aperture": "8"}).apply() == []
+    assert body.values["aperture"] == "8"
+
+
+def test_raw_plus_jpeg_is_left_as_the_user_set_it(monkeypatch):
+    body = plug_in(monkeypatch, NIKON)
+    body.values["imagequality"] = "NEF+Fine"
+    lock = Lock(Camera(), {})
+    lock.apply()
+    assert lock.twins and body.values["imagequality"] == "NEF+Fine"
+
+
+def test_what_the_dial_and_the_lens_switch_hold_is_asked_for_with_the_reason(monkeypatch):
+    body = plug_in(monkeypatch)
+    body.read_only = {"autoexposuremode", "shutterspeed", "focusmode"}
+    mode, shutter, focus = Lock(Camera(), {}).apply()
+    assert mode == "exposure mode is AV, so the exposure will follow the light: turn the mode dial to M"
+    assert shutter.startswith("shutter is auto")
+    assert "move between frames, and fail in the dark" in focus and "manual" in focus
+
+
+def test_a_value_that_arrives_step_by_step_is_waited_for(monkeypatch):
+    body = plug_in(monkeypatch, SONY)
+    body.steps_slowly = True
+    lock = Lock(Camera(), {"shutter": "1/60"})
+    assert lock.apply() == []
+    assert body.values["shutterspeed"] == lock.values["shutter"] == "1/60"
+
+
+def test_a_setter_that_returns_and_changes_nothing_is_found_out(monkeypatch):
+    body = plug_in(monkeypatch, SONY)
+    body.ignored = {"shutterspeed"}
+    (complaint,) = Lock(Camera(), {"shutter": "1/60"}).apply()
+    assert complaint.startswith("shutter stays at 4/10: set it to 1/60")
+
+
+def test_a_turned_wheel_is_put_back_and_reported(monkeypatch):
+    body = plug_in(monkeypatch)
+    lock = Lock(Camera(), {})
+    lock.apply()
+    body.values["aperture"] = "8"
+    assert lock.apply() == []
+    assert lock.changes == ["aperture from 8 to 4"]
+
+
+def test_a_value_far_from_any_that_the_camera_has_is_refused(monkeypatch):
+    plug_in(monkeypatch)
+    with pytest.raises(UnshadeError, match="no ISO of 6400: the nearest is 400"):
+        Lock(Camera(), {"ISO": "6400"}).apply()
+
+
+def test_what_an_unplugged_camera_cannot_be_given_back_is_listed(monkeypatch):
+    body = plug_in(monkeypatch)
+    lock = Lock(Camera(), {})
+    lock.apply()
+    body.plugged_in = False
+    assert "whitebalance Auto" in lock.restore()
