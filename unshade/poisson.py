@@ -14,7 +14,7 @@ from torch.nn.functional import pad
 
 Pair = tuple[Tensor, Tensor]
 
-TOLERANCE = 1e-3
+TOLERANCE = 1e-4
 MOST_ITERATIONS = 200
 
 
