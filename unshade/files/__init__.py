@@ -2,18 +2,20 @@
 
 from unshade.files.dng import write_dng
 from unshade.files.formats import is_photo, is_raw
-from unshade.files.photo import MAX_PIXELS, Photo, PhotoInfo
-from unshade.files.reading import probe, read_image, read_mask, read_photo, time_taken
+from unshade.files.photo import MAX_PIXELS, Header, Photo, PhotoInfo
+from unshade.files.reading import probe, read_header, read_image, read_mask, read_photo, time_taken
 from unshade.files.writing import encode_image, write_image, write_mask
 
 __all__ = [
     "MAX_PIXELS",
+    "Header",
     "Photo",
     "PhotoInfo",
     "encode_image",
     "is_photo",
     "is_raw",
     "probe",
+    "read_header",
     "read_image",
     "read_mask",
     "read_photo",

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,16 @@ _TURNS = {
     7: (True, -1, -1),
     8: (True, -1, 1),
 }
+
+
+class Header(NamedTuple):
+    """What can be learnt of any file at once."""
+
+    stored_size: tuple[int, int]
+    """Width and height before it is turned upright."""
+    orientation: int
+    raw: bool
+    needs_encoding: bool
 
 
 @dataclass(frozen=True)
@@ -50,6 +61,15 @@ class PhotoInfo:
     @property
     def size(self) -> tuple[int, int]:
         return self.width, self.height
+
+    @property
+    def settings(self) -> dict[str, float | str]:
+        """What is known of how it was shot, as plain JSON values."""
+        exposure = {"iso": self.iso, "aperture": self.aperture, "shutter": self.shutter}
+        shot = {"focal_length": self.focal_length, "camera": self.camera}
+        taken = self.taken.isoformat() if self.taken else None
+        every: dict[str, float | str | None] = {**exposure, **shot, "taken": taken}
+        return {name: value for name, value in every.items() if value}
 
     def turned(self, orientation: int | None) -> "PhotoInfo":
         """The same file, were `orientation` its tag."""

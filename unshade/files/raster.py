@@ -9,12 +9,15 @@ from PIL.ExifTags import Base
 
 from unshade.errors import UnshadeError
 from unshade.files import exif, spaces
-from unshade.files.photo import Photo, PhotoInfo
+from unshade.files.photo import Header, Photo, PhotoInfo
 from unshade.files.spaces import Space
 from unshade.sizes import shrink, shrink_mask
 
 _NAMED = {"linear": spaces.LINEAR, "srgb": spaces.SRGB}
 ENCODINGS = (*_NAMED, *(f"force-{name}" for name in _NAMED))
+NEEDS_ENCODING = (
+    "16-bit with no colour profile may be linear or sRGB. Say which: --encoding linear or --encoding srgb."
+)
 # Compression leaves a burnt-out area a level short of white.
 _CLIPPED = 0.995
 
@@ -40,11 +43,21 @@ class Raster:
         code = self.tags.get(Base.Orientation)
         return int(code) if code in range(1, 9) else 1
 
+    @property
+    def header(self) -> Header:
+        needs_encoding = not self.profile and not self._without_profile()
+        return Header((self.width, self.height), self.orientation, False, needs_encoding)
+
     def space(self, encoding: str | None) -> Space:
         if encoding and encoding.startswith("force-"):
             return _NAMED[encoding.removeprefix("force-")]
-        if self.profile:
-            return spaces.from_profile(self.profile)
+        if space := spaces.from_profile(self.profile) if self.profile else self._without_profile():
+            return space
+        if not encoding:
+            raise UnshadeError(NEEDS_ENCODING)
+        return _NAMED[encoding]
+
+    def _without_profile(self) -> Space | None:
         if self.tagged:
             return self.tagged
         if self.bits is None:
@@ -52,14 +65,7 @@ class Raster:
         # Cameras mark Adobe RGB like this, and embed no profile.
         if self.tags.get(Base.InteropIndex) == "R03":
             return spaces.from_primaries(spaces.ADOBE_PRIMARIES, spaces.power(563 / 256))
-        if self.bits <= 8 or self.tags.get(Base.ColorSpace) == 1:
-            return spaces.SRGB
-        if encoding:
-            return _NAMED[encoding]
-        raise UnshadeError(
-            f"a {self.bits}-bit file with no colour profile could be linear or sRGB. "
-            "Say which with --encoding linear or --encoding srgb."
-        )
+        return spaces.SRGB if self.bits <= 8 or self.tags.get(Base.ColorSpace) == 1 else None
 
     def info(self, encoding: str | None) -> PhotoInfo:
         """Of the pixels as stored, not yet upright."""

@@ -13,7 +13,7 @@ import rawpy
 
 from unshade.errors import UnshadeError
 from unshade.files import exif
-from unshade.files.photo import Photo, PhotoInfo, refuse_oversized
+from unshade.files.photo import Header, Photo, PhotoInfo, refuse_oversized
 from unshade.files.raster import any_channel, to_srgb_primaries
 from unshade.sizes import shrink, shrink_mask, shrunk_size
 
@@ -23,6 +23,12 @@ _XYZ_FROM_SRGB = np.array(
 )
 # Sensors level off a little below the white that they declare.
 _CLIPPED = 0.99
+
+
+def raw_header(path: Path) -> Header:
+    with _opened(path) as raw:
+        sizes = raw.sizes
+        return Header((sizes.width, sizes.height), _ORIENTATION_OF_FLIP[sizes.flip], True, False)
 
 
 def probe_raw(path: Path) -> PhotoInfo:

@@ -11,7 +11,7 @@ from unshade.errors import UnshadeError
 from unshade.files import exif
 from unshade.files.containers import OPENERS
 from unshade.files.formats import format_of
-from unshade.files.photo import Photo, PhotoInfo, refuse_oversized, turn
+from unshade.files.photo import Header, Photo, PhotoInfo, refuse_oversized, turn
 from unshade.files.raster import ENCODINGS, Raster, any_channel, split_alpha
 
 
@@ -58,6 +58,16 @@ def probe(path: str | Path, encoding: str | None = None) -> PhotoInfo:
         from unshade.files.raw import probe_raw
 
         return probe_raw(path)
+
+
+def read_header(path: Path) -> Header:
+    """Less than `probe`, but nothing is unpacked and no encoding is needed."""
+    with _reading(path) as raster:
+        if raster:
+            return raster.header
+        from unshade.files.raw import raw_header
+
+        return raw_header(path)
 
 
 def time_taken(path: Path) -> datetime | None:

@@ -1,0 +1,1 @@
+"""Turning folders of photographs into scenes."""

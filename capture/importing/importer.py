@@ -1,0 +1,132 @@
+"""Bringing one batch of files into the store."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from capture.importing.agreement import Decoded, Standard, decode_first, decode_to, most_typical_first
+from capture.importing.folders import Batch, Complain
+from capture.importing.layouts import Shot
+from capture.importing.recognising import earlier_import
+from capture.importing.saving import save_frames
+from capture.importing.workers import successes
+from db import Scene, Store
+from db.status import FEWEST_FRAMES
+from unshade.errors import UnshadeError
+from unshade.files import Header, read_header
+from unshade.files.raster import NEEDS_ENCODING
+from unshade.sizes import WORKING_SIDE
+
+_FRAMES_PER_COMMIT = 4
+
+
+class Imported(NamedTuple):
+    scene: Scene
+    added: int
+    reread: bool
+    """Whether its earlier frames were given another encoding."""
+
+
+class _File(NamedTuple):
+    shot: Shot
+    header: Header
+    sha256: str
+
+
+@dataclass
+class Importer:
+    db: Path
+    encoding: str | None
+    pool: Executor
+    complain: Complain
+    advance: Callable[[int], None]
+    """Told how many more frames have been saved."""
+
+    @cached_property
+    def store(self) -> Store:
+        """Opened on first use, so that an import of nothing makes no store."""
+        return Store.open(self.db, create=True)
+
+    def add(self, batch: Batch) -> Imported:
+        files = list(successes(self.pool, _identify, batch.shots, self.complain))
+        scene = earlier_import(self.store, batch, (f.sha256 for f in files)) if self.db.exists() else None
+        encoding = self._encoding_for(files, scene)
+        if not scene:
+            started = self._start(batch, files, encoding)
+            return Imported(started, len(started.frames), False)
+        reread = encoding != scene.decoding.encoding
+        if reread:
+            scene = self.store.set_encoding(scene, encoding, linear=encoding == "force-linear")
+        extended = self._extend(scene, batch, files)
+        return Imported(extended, len(extended.frames) - len(scene.frames), reread)
+
+    def _encoding_for(self, files: list[_File], scene: Scene | None) -> str | None:
+        """A scene keeps the encoding that it came with, unless another is forced."""
+        if self.encoding and self.encoding.startswith("force-"):
+            return self.encoding
+        encoding = scene.decoding.encoding if scene else self.encoding
+        asking = next((file.shot.path for file in files if file.header.needs_encoding), None)
+        if scene and asking and self.encoding and self.encoding != (encoding or "").removeprefix("force-"):
+            raise UnshadeError(
+                f"{asking.parent} was imported with another encoding. "
+                f"To read all of it as {self.encoding}, use --force-encoding {self.encoding}."
+            )
+        if asking and not encoding:
+            raise UnshadeError(f"{asking}: {NEEDS_ENCODING}")
+        return encoding
+
+    def _start(self, batch: Batch, files: list[_File], encoding: str | None) -> Scene:
+        shots = [file.shot for file in files]
+        for shot in most_typical_first({file.shot: file.header for file in files}):
+            try:
+                first, standard = decode_first(shot, encoding, WORKING_SIDE)
+            except UnshadeError as error:
+                self.complain(str(error))
+                shots.remove(shot)
+            else:
+                return self._save(batch, None, standard, self._decode(shots, standard, first))
+        raise too_few(batch)
+
+    def _extend(self, scene: Scene, batch: Batch, files: list[_File]) -> Scene:
+        held = {frame.sha256 for frame in scene.frames}
+        shots = [file.shot for file in files if file.sha256 not in held]
+        if not shots:
+            return scene
+        standard = Standard(scene.frames[0].size, scene.decoding, self.store.working(scene.frames[0]).pixels)
+        return self._save(batch, scene, standard, self._decode(shots, standard))
+
+    def _decode(
+        self, shots: list[Shot], standard: Standard, done: Decoded | None = None
+    ) -> Iterator[Decoded]:
+        def decode(shot: Shot) -> Decoded:
+            return done if done and done.shot == shot else decode_to(standard, WORKING_SIDE, shot)
+
+        return successes(self.pool, decode, shots, self.complain)
+
+    def _save(
+        self, batch: Batch, scene: Scene | None, standard: Standard, frames: Iterator[Decoded]
+    ) -> Scene:
+        while some := list(islice(frames, _FRAMES_PER_COMMIT)):
+            if not scene and len(some) < FEWEST_FRAMES:
+                break
+            scene = save_frames(self.store, self.pool, batch, scene or standard.decoding, some)
+            self.advance(len(some))
+        if not scene:
+            raise too_few(batch)
+        return self.store.reload(scene)
+
+
+def too_few(batch: Batch) -> UnshadeError:
+    where = f"{batch.shots[0].path} (in {batch.name})" if batch.rule else batch.folder
+    return UnshadeError(f"{where}: a scene takes two usable photographs or more. Add another lighting.")
+
+
+def _identify(shot: Shot) -> _File:
+    header = read_header(shot.path)
+    with shot.path.open("rb") as file:
+        return _File(shot, header, hashlib.file_digest(file, "sha256").hexdigest())
