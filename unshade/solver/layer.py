@@ -1,58 +1,117 @@
 """The bilateral solver as a differentiable function."""
 
-import numpy as np
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
 import torch
-from scipy import sparse
-from scipy.sparse.linalg import splu
 from torch import Tensor
+from torch.autograd.function import once_differentiable
 
+from unshade.errors import UnshadeError
+from unshade.solver.grid import Grid
+from unshade.solver.kernels import kernels_for
+from unshade.solver.system import System
+from unshade.solver.threads import each
 
-class _Solve(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx, target, confidence, guide, sigma_space, sigma_guide, smoothness):
-        b, c, h, w = target.shape
-        position = np.indices((b, h, w)).transpose(1, 2, 3, 0) / (0.5, sigma_space, sigma_space)
-        colour = guide.detach().permute(0, 2, 3, 1).double().numpy() / sigma_guide
-        cell = np.floor(np.concatenate([colour, position], 3)).astype(np.int64).reshape(-1, 6)
-        cell -= cell.min(0)
-        strides = np.cumprod([1, *(cell.max(0) + 2)[:-1]])
-        keys, vertex, mass = np.unique(cell @ strides, return_inverse=True, return_counts=True)
-        size, pairs = len(keys), []
-        for stride in strides:
-            found = np.searchsorted(keys, keys + stride).clip(max=size - 1)
-            here = np.flatnonzero(keys[found] == keys + stride)
-            pairs.append([here, found[here]])
-        low, high = np.hstack(pairs)
-        links = sparse.csr_array((np.ones(len(low)), (low, high)), (size, size))
-        blur = links + links.T + 10 * sparse.eye_array(size)
-        scale = np.ones(size)
-        for _ in range(10):
-            scale = np.sqrt(scale * mass / (blur @ scale))
-        affinity = sparse.diags_array(scale) @ blur @ sparse.diags_array(scale)
-        data = np.bincount(vertex, confidence.detach().numpy().ravel())
-        matrix = sparse.diags_array(smoothness * affinity.sum(1) + data) - smoothness * affinity
-        splat = sparse.csr_array((np.ones(len(vertex)), (vertex, np.arange(len(vertex)))))
-        lu = splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-
-        def apply(x):
-            flat = x.detach().permute(0, 2, 3, 1).reshape(-1, c).double().numpy()
-            return torch.from_numpy(lu.solve(splat @ flat)[vertex]).view(b, h, w, c).permute(0, 3, 1, 2).to(x)
-
-        ctx.solve = apply
-        out = apply(target * confidence).contiguous()
-        ctx.save_for_backward(target, confidence, out)
-        return out
-
-    @staticmethod
-    def backward(ctx, gradient):
-        target, confidence, out = ctx.saved_tensors
-        adjoint = ctx.solve(gradient)
-        return adjoint * confidence, (adjoint * (target - out)).sum(1, keepdim=True), None, None, None, None
+CONFIDENCE_FLOOR = 1e-6
+TOLERANCES = {torch.float32: 1e-3, torch.float64: 1e-9}
 
 
 def bilateral_solve(
-    target: Tensor, guide: Tensor, confidence=None, sigma_space=5, sigma_guide=(7, 3, 3), smoothness=12000
+    target: Tensor,
+    guide: Tensor,
+    confidence: Tensor | None = None,
+    sigma_space: float = 5,
+    sigma_guide: Sequence[float] = (7, 3, 3),
+    smoothness: float = 12000,
+    *,
+    tolerance: float | None = None,
 ) -> Tensor:
-    target = target.to(torch.promote_types(target.dtype, torch.float32))
-    confidence = torch.ones_like(target[:, :1]) if confidence is None else confidence.to(target).clamp_min(1e-6)
-    return _Solve.apply(target, confidence, guide, sigma_space, sigma_guide, smoothness)
+    """The image closest to `target` that is smooth wherever `guide` is (Barron and Poole 2016).
+
+    Args:
+        target: (B, C, H, W), floating point. NaN or infinity in it gives NaN, as in any torch operation.
+        guide: (B, 3, H, W), colour coordinates in the units of `sigma_guide`; see `photo_guide`.
+        confidence: (B, 1, H, W), the weight of each pixel of the target, floored at 1e-6. 1 by default.
+        sigma_space: the side of a grid cell, in pixels.
+        sigma_guide: its sides along the three colour coordinates.
+        smoothness: the weight of smoothness against closeness to the target.
+        tolerance: the relative error to stop at. 1e-3 by default, and 1e-9 for float64.
+
+    Returns:
+        (B, C, H, W) in the target's dtype (float32 at least under autocast), with gradients for `target`
+        and `confidence`.
+
+    Raises:
+        UnshadeError: for bad arguments, and if the solution does not converge.
+    """
+    _check_tensors(target, guide, confidence)
+    _check_settings(sigma_space, sigma_guide, smoothness, tolerance)
+    if target.numel() == 0:
+        return target.clone()
+    dtype = torch.promote_types(target.dtype, torch.float32)
+    # Apple's GPUs have no float64, which the grid needs.
+    device = torch.device("cpu") if target.device.type == "mps" else target.device
+    guide = guide.detach().to(device)
+    if confidence is not None:
+        confidence = confidence.to(device, dtype).clamp_min(CONFIDENCE_FLOOR)
+
+    def system(images: slice) -> System:
+        grid = Grid(guide[images], sigma_space, sigma_guide, kernels_for(device))
+        weights = None if confidence is None else confidence.detach()[images]
+        return System(grid, weights, smoothness, tolerance or TOLERANCES[dtype])
+
+    solved = _Solve.apply(target.to(device, dtype), confidence, system)
+    return solved.to(target.device, dtype if torch.is_autocast_enabled(target.device.type) else target.dtype)
+
+
+class _Solve(torch.autograd.Function):
+    """The gradient is implicit: one more solve of the same system, with no iterations to go back through."""
+
+    @staticmethod
+    def forward(ctx: Any, target: Tensor, confidence: Tensor | None, system: Callable) -> Tensor:
+        count = kernels_for(target.device).IMAGES_AT_ONCE
+        weighted = (target if confidence is None else target * confidence).detach()
+
+        def start(images: slice) -> tuple[System, Tensor]:
+            made = system(images)
+            return made, made.solve(weighted[images])
+
+        ctx.parts = [slice(first, first + count) for first in range(0, len(target), count)]
+        ctx.systems, solved = zip(*each(start, target.device, ctx.parts), strict=True)
+        output = torch.cat(solved)
+        ctx.save_for_backward(confidence, target - output if ctx.needs_input_grad[1] else None)
+        return output
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor | None, None]:
+        confidence, misfit = ctx.saved_tensors
+        sides = [gradient.detach()[images] for images in ctx.parts]
+        adjoint = torch.cat(each(System.solve, gradient.device, ctx.systems, sides))
+        for_target = adjoint if confidence is None else adjoint * confidence
+        return for_target, None if misfit is None else (adjoint * misfit).sum(1, keepdim=True), None
+
+
+def _check_tensors(target: Tensor, guide: Tensor, confidence: Tensor | None) -> None:
+    if not isinstance(target, Tensor) or target.ndim != 4 or not target.is_floating_point():
+        raise UnshadeError("target must be a floating-point tensor of shape (B, C, H, W)")
+    others = [("guide", guide, 3)] + ([] if confidence is None else [("confidence", confidence, 1)])
+    for name, tensor, channels in others:
+        shape = (len(target), channels, *target.shape[2:])
+        if not isinstance(tensor, Tensor) or tensor.shape != shape or tensor.device != target.device:
+            raise UnshadeError(f"{name} must be a tensor of shape {shape} on {target.device}, to match target")
+
+
+def _check_settings(
+    sigma_space: float, sigma_guide: Sequence[float], smoothness: float, tolerance: float | None
+) -> None:
+    if not 0 < sigma_space < math.inf:
+        raise UnshadeError(f"sigma_space must be a positive number, not {sigma_space}")
+    if not hasattr(sigma_guide, "__len__") or sum(0 < sigma < math.inf for sigma in sigma_guide) != 3:
+        raise UnshadeError(f"sigma_guide must be three positive numbers, not {sigma_guide}")
+    if not 0 <= smoothness < math.inf:
+        raise UnshadeError(f"smoothness must be zero or a positive number, not {smoothness}")
+    if tolerance is not None and not 0 < tolerance < 1:
+        raise UnshadeError(f"tolerance must lie between 0 and 1, not {tolerance}")

@@ -1,0 +1,58 @@
+"""The innermost loops, which are all that differs between devices."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import torch
+from torch import Tensor
+
+Operator = Callable[[Tensor], Tensor]
+"""A linear map of float64 values on the grid's vertices, (V, C) to (V, C)."""
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """A graph Laplacian plus a diagonal: row i gives data[i] x[i] + the sum of weight (x[i] - x[j])."""
+
+    links: Tensor
+    """(2, E): the two vertices of each link, once."""
+    weight: Tensor
+    """(E,)."""
+    data: Tensor
+    """(V,)."""
+
+
+class Kernels(Protocol):
+    """What `kernels_cpu` and `kernels_torch` both provide."""
+
+    IMAGES_AT_ONCE: int
+    STEPS_BETWEEN_CHECKS: int
+
+    def unique(self, keys: Tensor) -> tuple[Tensor, Tensor]:
+        """The distinct keys in order, and the place of each of `keys` among them."""
+
+    def link(self, keys: Tensor, strides: list[int]) -> Tensor:
+        """The (2, E) pairs of places in sorted `keys` whose keys differ by one of `strides`."""
+
+    def splat(self, values: Tensor, vertex: Tensor, size: int) -> Tensor:
+        """Sum `values` (B, C, N) at their `vertex` (B, N), into float64 (size, C)."""
+
+    def slice_(self, values: Tensor, vertex: Tensor) -> Tensor:
+        """Read `values` (V, C) at each `vertex` (B, N), into (B, C, N)."""
+
+    def multiplier(self, matrix: Matrix) -> Operator:
+        """The product with `matrix`."""
+
+    def preconditioner(self, matrix: Matrix) -> Operator:
+        """A symmetric positive approximation of the inverse of `matrix`."""
+
+
+def kernels_for(device: torch.device) -> Kernels:
+    if device.type == "cpu":
+        from unshade.solver import kernels_cpu
+
+        return kernels_cpu
+    from unshade.solver import kernels_torch
+
+    return kernels_torch
