@@ -1,13 +1,14 @@
 """One connection to a camera: its settings as text, and shots as bytes."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
 from capture import gphoto
+from capture.download import Download
 from capture.gphoto import CameraError
 
 T = TypeVar("T")
@@ -31,28 +32,13 @@ class Setting:
     """Empty when the camera does not let it be set."""
 
 
-@dataclass(frozen=True)
-class Download:
-    folder: str
-    name: str
-    content: bytes
-
-    @property
-    def is_jpeg(self) -> bool:
-        return self.content.startswith(b"\xff\xd8")
-
-    @property
-    def filename(self) -> str:
-        """The camera's name for it, unless that calls a DNG a JPEG, as the virtual camera does."""
-        name = PurePosixPath(self.name)
-        return f"{name.stem}.dng" if name.suffix.lower() == ".jpg" and not self.is_jpeg else name.name
-
-
 class Camera:
     """Every method raises CameraError, never a bare libgphoto2 code."""
 
     def __init__(self, wanted: str | None = None) -> None:
         self.gp = gphoto.load_gphoto()
+        self.virtual = "VCAMERADIR" in os.environ
+        """That variable makes gphoto2 load its virtual driver, whoever set it."""
         self.leftovers: list[str] = []
         """Files that the camera announced between shots. They are neither downloaded nor deleted."""
         self._announced: list[Any] = []

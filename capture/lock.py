@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from capture.camera import Camera, Setting
 from capture.gphoto import CameraError
-from capture.settings import FORMAT, RULES, SHUTTER, Rule, number, numbered, same_value, stops_apart
+from capture.settings import FORMAT, RULES, SHUTTER, Rule, nearest, number, same_value, stops_apart
 from unshade.errors import UnshadeError
 
 READ_BACK_PAUSE = 0.15
@@ -67,14 +67,12 @@ class Lock:
     def _target(self, rule: Rule, setting: Setting) -> str | None:
         """The camera's own spelling of the locked value, or of a sound one if its present one is not."""
         if locked := self.values.get(rule.label):
-            target = _nearest(locked, setting.choices) or locked
+            target = nearest(locked, setting.choices) or locked
             asked, offered = number(locked), number(target)
             if asked and offered and stops_apart(asked, offered) > NEAREST_STOPS:
                 raise UnshadeError(f"the camera has no {rule.label} of {locked}: the nearest is {target}")
             return target
-        if rule.is_sound(setting.value or ""):
-            return None
-        return next(filter(None, (_nearest(value, setting.choices) for value in rule.preferred)), None)
+        return None if rule.is_sound(setting.value or "") else rule.sound_choice(setting)
 
     def _set(self, key: str, target: str) -> str:
         """Returns the value at which the camera came to rest."""
@@ -100,10 +98,3 @@ class Lock:
     def _read(self, key: str) -> str:
         setting = self.camera.read(key)
         return (setting and setting.value) or ""
-
-
-def _nearest(value: str, choices: tuple[str, ...]) -> str | None:
-    wanted, offered = number(value), numbered(choices)
-    if value not in choices and wanted and offered:
-        return offered[min(offered, key=lambda choice: stops_apart(choice, wanted))]
-    return value if value in choices else None

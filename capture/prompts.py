@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import typer
 from pyfiglet import figlet_format
 
+from curate.report import printable
 from unshade.errors import UnshadeError
 from unshade.terminal import out
 
@@ -24,10 +25,16 @@ class Prompts:
     bell: bool = False
 
     def say(self, text: str) -> None:
-        out.print(text)
+        out.print(printable(text))
 
     def warn(self, text: str) -> None:
-        out.print(text, style="bold red")
+        out.print(printable(text), style="bold red")
+
+    def alert(self, headline: str, lines: list[str]) -> None:
+        self.banner(headline)
+        for line in lines:
+            self.warn(line)
+        self.ring(3)
 
     def banner(self, text: str) -> None:
         """In red, which keeps the screen's own light off the scene better than white does."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from capture.camera import Camera, Setting
+from unshade.errors import UnshadeError
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Rule:
         """None where the camera lacks it or has no value for it, like the aperture of a manual lens."""
         found = [setting for key in self.keys if (setting := camera.read(key)) and setting.value]
         return max(found, key=lambda setting: bool(setting.choices), default=None)
+
+    def sound_choice(self, setting: Setting) -> str | None:
+        """None if the camera offers none, or does not let it be set."""
+        return next(filter(None, (nearest(value, setting.choices) for value in self.preferred)), None)
 
     def complaint(self, value: str) -> str:
         return f"{self.label} is {value}, so {self.harm}: {self.cure}"
@@ -44,10 +49,27 @@ def numbered(choices: Iterable[str]) -> dict[float, str]:
     return {value: choice for choice in choices if (value := number(choice))}
 
 
+def nearest(value: str, choices: tuple[str, ...]) -> str | None:
+    """The choice that spells this value, or for a number the closest."""
+    wanted, offered = number(value), numbered(choices)
+    if value not in choices and wanted and offered:
+        return offered[min(offered, key=lambda choice: stops_apart(choice, wanted))]
+    return value if value in choices else None
+
+
 def same_value(first: str, second: str) -> bool:
     """Cameras list a value in one spelling and report it in another, such as `1/50` and `0.0200s`."""
     one, other = number(first), number(second)
     return stops_apart(one, other) < 0.05 if one and other else first == second
+
+
+def requested(iso: str | None, aperture: str | None, shutter: str | None) -> dict[str, str]:
+    """The options that were given, by their rules' labels."""
+    given = {ISO: iso, APERTURE: aperture, SHUTTER: shutter}
+    for rule, text in given.items():
+        if text is not None and not number(text):
+            raise UnshadeError(f"--{rule.label.lower()} {text!r}: give a number, such as {rule.preferred[0]}")
+    return {rule.label: text for rule, text in given.items() if text}
 
 
 def _is_number(value: str) -> bool:
@@ -83,6 +105,14 @@ RULES = (
         _DIAL,
     ),
     Rule("auto ISO", ("autoiso", "isoauto"), _matches("^off$"), ("Off",), _DRIFTS, "switch it off"),
+    Rule(
+        "bracketing",
+        ("aeb", "bracketing"),
+        _matches("^off$"),
+        ("off", "Off"),
+        "each frame will have another exposure",
+        "switch it off",
+    ),
     ISO,
     APERTURE,
     SHUTTER,

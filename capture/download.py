@@ -1,0 +1,41 @@
+"""A file that has come from the camera and is not yet in the store."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+
+from unshade.errors import UnshadeError
+from unshade.files import Photo, read_photo
+
+
+@dataclass(frozen=True)
+class Download:
+    folder: str
+    name: str
+    content: bytes
+
+    @property
+    def is_jpeg(self) -> bool:
+        return self.content.startswith(b"\xff\xd8")
+
+    @property
+    def filename(self) -> str:
+        """The camera's name for it, unless that calls a DNG a JPEG, as the virtual camera does."""
+        name = PurePosixPath(self.name).name
+        return name if self.is_jpeg else re.sub(r"(?i)\.jpg\Z", ".dng", name)
+
+    def decode(
+        self, long_side: int, balance: Sequence[float] | None = None, orientation: int | None = None
+    ) -> Photo:
+        with TemporaryDirectory(prefix="unshade-shot-") as folder:
+            path = Path(folder, self.filename)
+            path.write_bytes(self.content)
+            try:
+                return read_photo(path, long_side=long_side, balance=balance, orientation=orientation)
+            except UnshadeError:
+                raise UnshadeError(
+                    f"{self.filename} from the camera cannot be decoded: set the camera to lossless or "
+                    "uncompressed RAW, not High Efficiency or HEIF"
+                ) from None

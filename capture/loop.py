@@ -1,0 +1,88 @@
+"""The shooting loop: a light, a shot, a verdict, until the scene is whole."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from capture.exposure import find_shutter
+from capture.plan import LIGHTS_OFF, Plan
+from capture.prompts import Prompts
+from capture.settings import APERTURE, ISO, SHUTTER
+from capture.take import Shot, Take
+from capture.tether import Tether
+from capture.virtual import VirtualCamera
+
+
+@dataclass
+class Loop:
+    plan: Plan
+    take: Take
+    tether: Tether
+    switch: Callable[[int], None]
+    prompts: Prompts
+    _started: bool = False
+
+    def run(self) -> None:
+        wanted = dict(self.plan.settings)
+        if self.take.frames:
+            self._say_locked()
+        elif self.plan.find_exposure:
+            wanted[SHUTTER.label] = self._find_shutter()
+        for light in self.take.missing:
+            while not self._settle(self._expose(light, wanted)):
+                pass
+        self.prompts.banner("done")
+
+    def _find_shutter(self) -> str:
+        lights = range(1, self.plan.lights + 1)
+        return find_shutter(self.tether, lights, lambda light: self._set_light(light, "test"))
+
+    def _expose(self, light: int, wanted: dict[str, str]) -> Shot:
+        self._set_light(light, "light")
+        first = not self.take.frames
+        if first:
+            # Until a frame is kept, the exposure can still be corrected on the camera.
+            self.tether.lock.values = dict(wanted)
+        files = self.tether.shoot()
+        self.prompts.ring()
+        shot = self.take.receive(files[0], light, self.tether.lock.values)
+        self.tether.camera.free(files)
+        if first:
+            self._say_locked()
+        self.tether.confirm(shot.photo.info)
+        return shot
+
+    def _set_light(self, light: int, purpose: str) -> None:
+        """Lights that switch themselves wait for a key only once."""
+        rig, off = self.plan.rig, light == LIGHTS_OFF
+        self.prompts.banner("lights off" if off else f"{purpose} {light}/{self.plan.lights}")
+        lamps = f": lamp {' + '.join(map(str, rig.lamps(light)))} on" if rig.lightings else ""
+        self.prompts.say("Lights off." if off else f"{purpose.title()} {light} of {self.plan.lights}{lamps}.")
+        self.switch(light)
+        if isinstance(self.tether.camera, VirtualCamera):
+            self.tether.camera.light = light
+        if not (rig.automatic and self._started):
+            self.prompts.choose("shoot", unattended="shoot")
+        self._started = True
+
+    def _settle(self, shot: Shot) -> bool:
+        """Give the verdict. False means that the light is to be shot again."""
+        self.prompts.say(f"Saved {shot.frame.name}" + (", flagged." if shot.faults else ": sound."))
+        for flag in shot.flags:
+            if not flag.holds:
+                self.prompts.say(f"{flag.name}: {flag.reason}")
+        if shot.faults:
+            headline = shot.faults[0].name.replace("-", " ")
+            self.prompts.alert(headline, [f"{flag.name}: {flag.reason}" for flag in shot.faults])
+            # No later check sees a lights-off frame, so only a person can vouch for a doubtful one.
+            unseen = self.prompts.yes and shot.verdict is None
+            if unseen or self.prompts.choose("retake", "keep", unattended="keep") == "retake":
+                self.take.set_aside(shot)
+                return unseen
+        self.take.keep(shot)
+        return True
+
+    def _say_locked(self) -> None:
+        values = self.tether.lock.values
+        labels = [rule.label for rule in (ISO, APERTURE, SHUTTER) if rule.label in values]
+        if labels:
+            self.prompts.say(f"Locked {', '.join(f'{label} {values[label]}' for label in labels)}.")

@@ -1,0 +1,144 @@
+"""A scene while it is being shot: each download is judged and saved, in one step."""
+
+import errno
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+from curate.live import LiveCheck, Verdict
+
+from capture.download import Download
+from capture.plan import LIGHTS_OFF, Plan
+from db import Flag, Frame, Original, Scene, Store
+from unshade.errors import UnshadeError
+from unshade.files import Photo, PhotoInfo, read_photo
+
+LIGHTS_ON_SHARE = 0.9
+"""A lights-off frame that has this much of a lit frame's light was taken with a lamp on."""
+
+
+@dataclass(frozen=True)
+class Shot:
+    frame: Frame
+    photo: Photo
+    flags: list[Flag]
+    verdict: Verdict | None
+    """None for the lights-off frame, which the checks never see."""
+
+    @property
+    def faults(self) -> list[Flag]:
+        return [flag for flag in self.flags if flag.holds]
+
+
+class Take:
+    def __init__(self, store: Store, plan: Plan, scene: Scene | None, virtual: bool) -> None:
+        store.require_writable()
+        self.store, self.plan, self.virtual = store, plan, virtual
+        self.scene = scene
+        """None until the first frame, so that a shoot which gets none leaves no trace."""
+        self._checks = LiveCheck()
+        self._dimmest = float("inf")
+        for frame in self.frames:
+            if frame.light != LIGHTS_OFF:
+                photo = self._read(frame)
+                self._compare_with(photo, self._checks.judge(photo))
+        if scene:
+            details = scene.details | plan.details
+            self.scene = store.update_scene(scene, subtract=plan.subtract or None, details=details)
+
+    @property
+    def frames(self) -> list[Frame]:
+        """Those that stand: neither retaken nor rejected since."""
+        frames = (*self.scene.frames, self.scene.lights_off) if self.scene else ()
+        return [frame for frame in frames if frame and frame.decision != "rejected"]
+
+    @property
+    def missing(self) -> list[int]:
+        done = {frame.light for frame in self.frames}
+        return [light for light in self.plan.sequence if light not in done]
+
+    def receive(self, file: Download, light: int, locked: dict[str, str]) -> Shot:
+        """Once this returns the frame is in the store, whatever is then decided about it."""
+        _, balance, orientation = self.scene.decoding if self.scene else (None, None, None)
+        photo = file.decode(self.store.working_side, balance, orientation)
+        self._require_same_size(file, photo.info)
+        with ThreadPoolExecutor(1) as disk:
+            saving = disk.submit(self._save, file)
+            verdict = None if light == LIGHTS_OFF else self._checks.judge(photo)
+            frame = self._record(saving.result(), file.filename, photo.info, light, locked)
+        self.store.prime(frame, photo)
+        return Shot(frame, photo, list(verdict.flags) if verdict else self._lamp_left_on(photo), verdict)
+
+    def keep(self, shot: Shot) -> None:
+        if shot.verdict:
+            self._compare_with(shot.photo, shot.verdict)
+
+    def set_aside(self, shot: Shot) -> None:
+        """It stays in the store, rejected."""
+        self.store.decide_frames([shot.frame], "rejected")
+        (self.scene,) = self.store.scenes([shot.frame.scene_id])
+
+    def _compare_with(self, photo: Photo, verdict: Verdict) -> None:
+        self._checks.keep(verdict)
+        if verdict.sound:
+            self._dimmest = min(self._dimmest, float(photo.pixels.mean()))
+
+    def _lamp_left_on(self, photo: Photo) -> list[Flag]:
+        share = float(photo.pixels.mean()) / self._dimmest
+        reason = f"it has {share:.0%} of the light of a lit frame: switch every lamp off"
+        return [Flag("lamp-on", share, reason)] if share > LIGHTS_ON_SHARE else []
+
+    def _read(self, frame: Frame) -> Photo:
+        _, balance, orientation = frame.decoding
+        path, side = self.store.original(frame), self.store.working_side
+        return read_photo(path, long_side=side, balance=balance, orientation=orientation)
+
+    def _require_same_size(self, file: Download, info: PhotoInfo) -> None:
+        if self.scene and self.scene.frames and (size := self.scene.frames[0].size) != info.size:
+            raise UnshadeError(
+                f"{file.filename} is {info.width} x {info.height}, but the scene is {size[0]} x {size[1]}: "
+                "set the camera's format and crop back, or start another scene"
+            )
+
+    def _save(self, file: Download) -> Original:
+        try:
+            original = self.store.keep(file.content, file.filename)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise UnshadeError(f"the disk of {self.store.path} is full: free some space") from None
+            raise
+        # The camera's copy may be deleted next.
+        if self.store.original(original).read_bytes() != file.content:
+            raise UnshadeError(f"{file.filename} did not reach the disk intact: use another disk")
+        return original
+
+    def _record(
+        self, original: Original, name: str, info: PhotoInfo, light: int, locked: dict[str, str]
+    ) -> Frame:
+        details = self.plan.details | {"locked": locked}
+        with self.store.transaction():
+            scene = self.store.update_scene(self.scene, details=details) if self.scene else None
+            scene = scene or self._begin(info, details)
+            frame = self.store.add_frame(
+                scene,
+                original,
+                name,
+                size=info.size,
+                linear=info.linear,
+                settings=info.settings,
+                light=light,
+                lights_off=light == LIGHTS_OFF,
+            )
+        self.scene = self.store.reload(scene)
+        return frame
+
+    def _begin(self, info: PhotoInfo, details: dict[str, Any]) -> Scene:
+        unnamed = f"virtual-{self.plan.seed}" if self.plan.virtual else "scene"
+        return self.store.add_scene(
+            self.plan.name or self.store.free_name(unnamed),
+            virtual=self.virtual,
+            balance=info.balance,
+            orientation=info.orientation,
+            subtract=self.plan.subtract,
+            details=details,
+        )
