@@ -7,8 +7,9 @@ import numpy as np
 
 from db.history import Edit, History
 from db.masks import Masks
-from db.reading import Reading, stored_text
+from db.reading import Reading
 from db.records import Decision, Frame, Scene, Split
+from db.text import stored_text
 
 VERBS = {"accepted": "accept", "rejected": "reject"}
 

@@ -12,23 +12,25 @@ import numpy as np
 
 from db.connection import now
 from db.masks import Masks
-from db.reading import Reading, stored_text
+from db.reading import Reading
 from db.records import Frame, Original, Scene, Split
 from db.settling import Settling
+from db.text import stored_text
 from unshade.atomic import atomic_path
 from unshade.errors import UnshadeError
 
 
-def first_free(stem: str, suffix: str, taken: Callable[[str], object]) -> str:
+def first_free(name: str, taken: Callable[[str], bool], *, keep_suffix: bool = False) -> str:
     """The first of desk, desk-2, desk-3... that is not taken."""
-    names = itertools.chain([stem + suffix], (f"{stem}-{number}{suffix}" for number in itertools.count(2)))
-    return next(name for name in names if not taken(name))
+    suffix = PurePath(name).suffix if keep_suffix else ""
+    numbered = (f"{name.removesuffix(suffix)}-{number}{suffix}" for number in itertools.count(2))
+    return next(free for free in itertools.chain([name], numbered) if not taken(free))
 
 
 class Intake(Reading, Settling, Masks):
     def free_name(self, name: str) -> str:
         """`name`, numbered if a scene already has it."""
-        return first_free(stored_text(name), "", self._name_taken)
+        return first_free(stored_text(name), self._name_taken)
 
     def add_scene(
         self,
@@ -81,6 +83,20 @@ class Intake(Reading, Settling, Masks):
                 self._settle([scene.id])
             return self.reload(scene)
 
+    def set_encoding(self, scene: Scene, encoding: str | None, linear: bool) -> Scene:
+        """Decode a scene in another way, which calls for a new check. RAW frames are always linear."""
+        from unshade.files import is_raw
+
+        frames = [
+            frame for frame in (*scene.frames, scene.lights_off) if frame and not is_raw(self.original(frame))
+        ]
+        with self.transaction():
+            self._update("scenes", scene.id, {"encoding": encoding, "checked_side": None})
+            for frame in frames:
+                self._update("frames", frame.id, {"linear": linear, "proposed": None, "flags": "[]"})
+            self._settle([scene.id])
+            return self.reload(scene)
+
     def discard_if_empty(self, scene: Scene) -> None:
         """Free the name of a scene that never got a frame."""
         with self.transaction():
@@ -116,15 +132,17 @@ class Intake(Reading, Settling, Masks):
         light: int | None = None,
         lights_off: bool = False,
         valid: np.ndarray | None = None,
+        orientation: int | None = None,
     ) -> Frame:
         """Save a frame; once this returns, no crash loses it.
 
-        `size` is the upright full width and height, and `valid` a mask of any size that came with the
-        file. The same file under the same name is added once; another file under that name is numbered.
+        `size` is the upright full width and height, `valid` a mask of any size that came with the
+        file, and `orientation` an exception to the scene's. The same file under the same name is
+        added once; another file under that name is numbered.
         """
         original = source if isinstance(source, Original) else self.keep(source, name)
         row = {"scene_id": scene.id, **original._asdict(), "width": int(size[0]), "height": int(size[1])}
-        row |= {"linear": bool(linear), "light": light, "lights_off": lights_off}
+        row |= {"linear": bool(linear), "light": light, "lights_off": lights_off, "orientation": orientation}
         row |= {"settings": json.dumps(settings or {}, default=str)}
         with self.transaction():
             if valid is not None and not valid.all():
@@ -143,10 +161,7 @@ class Intake(Reading, Settling, Masks):
                 )
             if (frame["name"], frame["sha256"]) == (name, row["sha256"]):
                 return frame["id"]
-        suffix = PurePath(name).suffix
-        name = first_free(
-            name.removesuffix(suffix), suffix, {frame["name"] for frame in present}.__contains__
-        )
+        name = first_free(name, {frame["name"] for frame in present}.__contains__, keep_suffix=True)
         frame_id = self._insert("frames", row | {"name": name})
         if not row["lights_off"]:
             self._update("scenes", scene_id, {"checked_side": None})

@@ -20,12 +20,14 @@ class Pixels(Cache, Masks):
     def working(self, frame: Frame) -> Working:
         """The frame at the working size, unregistered. Decoded once, then read from the cache."""
         arrays = self._cached(self._key(frame), len(Working._fields))
-        working = Working(*arrays) if arrays else self.prime(frame, self._decode(frame, self.working_side))
-        return self._with_imported_mask(frame, working)
+        working = Working(*arrays) if arrays else self.prime(frame, self._decode(frame))
+        if not frame.imported_mask:
+            return working
+        return working._replace(valid=working.valid & ~self._mask(frame.imported_mask, working.valid.shape))
 
     def prime(self, frame: Frame, photo: "Photo") -> Working:
         """Cache a decode already made: `read_photo` with `frame.decoding`, at the working size."""
-        working = _working(photo)
+        working = Working(photo.pixels, photo.clipped, photo.valid)
         if max(working.valid.shape) == min(self.working_side, max(frame.size)):
             self._cache(self._key(frame), list(working))
         return working
@@ -35,13 +37,13 @@ class Pixels(Cache, Masks):
         name = frame.painted_mask or frame.found_mask
         return self._mask(name, shape) if name else np.zeros(shape[:2], bool)
 
-    def prepared(self, frame: Frame, *, full_size: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    def prepared(self, frame: Frame) -> tuple[np.ndarray, np.ndarray]:
         """Linear (H, W, 3) pixels in the scene's coordinates, and the (H, W) mask of those to trust.
 
         Masked, clipped and transparent pixels are not valid, nor those that registration brings in
         from beyond the edge. The lights-off frame is subtracted if the scene asks for that.
         """
-        pixels, clipped, valid = self._full_size(frame) if full_size else self.working(frame)
+        pixels, clipped, valid = self.working(frame)
         valid = valid & ~clipped & ~self.excluded(frame, valid.shape)
         if frame.registered:
             from db.geometry import to_reference_at, warp_pixels, warp_valid
@@ -49,14 +51,14 @@ class Pixels(Cache, Masks):
             matrix = to_reference_at(frame, valid.shape)
             pixels, valid = warp_pixels(pixels, matrix), warp_valid(valid, matrix)
         if frame.ambient:
-            ambient, ambient_valid = self.prepared(frame.ambient, full_size=full_size)
+            ambient, ambient_valid = self.prepared(frame.ambient)
             pixels, valid = np.maximum(pixels - ambient, 0), valid & ambient_valid
         return pixels, valid
 
     def _key(self, frame: Frame) -> tuple[object, ...]:
         return DECODER, frame.sha256, *frame.decoding, min(self.working_side, max(frame.size))
 
-    def _decode(self, frame: Frame, long_side: int | None) -> "Photo":
+    def _decode(self, frame: Frame) -> "Photo":
         from unshade.files import read_photo
 
         path = self.folder / frame.file
@@ -66,16 +68,6 @@ class Pixels(Cache, Masks):
                 f"{self.path.name}, and run `curate verify`"
             )
         encoding, balance, orientation = frame.decoding
-        return read_photo(path, encoding, long_side=long_side, balance=balance, orientation=orientation)
-
-    def _full_size(self, frame: Frame) -> Working:
-        return self._with_imported_mask(frame, _working(self._decode(frame, None)))
-
-    def _with_imported_mask(self, frame: Frame, working: Working) -> Working:
-        if not frame.imported_mask:
-            return working
-        return working._replace(valid=working.valid & ~self._mask(frame.imported_mask, working.valid.shape))
-
-
-def _working(photo: "Photo") -> Working:
-    return Working(photo.pixels, photo.clipped, photo.valid)
+        return read_photo(
+            path, encoding, long_side=self.working_side, balance=balance, orientation=orientation
+        )

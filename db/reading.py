@@ -1,7 +1,6 @@
 """Finding scenes, and turning their rows into records."""
 
 import json
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -11,12 +10,8 @@ from typing import Any, cast
 from db.connection import Connection
 from db.records import Decoding, Flag, Frame, Scene
 from db.status import FEWEST_FRAMES, frame_status
+from db.text import stored_text
 from unshade.errors import UnshadeError
-
-
-def stored_text(text: str) -> str:
-    """One spelling for accents, whichever system made them; bytes that are not UTF-8 as escapes."""
-    return unicodedata.normalize("NFC", text.encode(errors="backslashreplace").decode())
 
 
 class Reading(Connection):
@@ -130,7 +125,7 @@ def _frame(row: Row, decoding: Decoding, ambient: Frame | None) -> Frame:
         sha256=row["sha256"],
         file=row["file"],
         size=(row["width"], row["height"]),
-        decoding=decoding,
+        decoding=decoding._replace(orientation=row["orientation"]) if row["orientation"] else decoding,
         linear=bool(row["linear"]),
         settings=json.loads(row["settings"]),
         light=row["light"],

@@ -6,6 +6,9 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from db.text import stored_text
+from unshade.errors import UnshadeError
+
 Status = Literal["accepted", "review", "rejected", "unchecked"]
 Decision = Literal["accepted", "rejected"]
 Split = Literal["train", "validation"]
@@ -111,6 +114,12 @@ class Scene:
     note: str
     revision: int
     """Grows with every change to the scene or its frames."""
+
+    def frame(self, name: str) -> Frame:
+        for frame in (*self.frames, self.lights_off):
+            if frame and frame.name == stored_text(name):
+                return frame
+        raise UnshadeError(f"scene {self.name!r} has no frame named {name!r}: `curate show` lists its frames")
 
 
 @dataclass(frozen=True)

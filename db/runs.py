@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from db.connection import Connection, now
-from db.reading import stored_text
 from db.records import Run
+from db.text import stored_text
 
 
 class Runs(Connection):

@@ -44,7 +44,7 @@ def _create_scenes(db: Database) -> None:
 def _create_frames(db: Database) -> None:
     kept = {"id": int, "scene_id": int, "name": str, "sha256": str, "file": str, "width": int, "height": int}
     shot = {"linear": bool, "lights_off": bool, "settings": str}
-    optional = {"light": int, "imported_mask": str}
+    optional = {"light": int, "orientation": int, "imported_mask": str}
     checked = {"proposed": str, "flags": str, "to_reference": str, "registered": bool, "found_mask": str}
     curated = {"decision": str, "scene_decision": str, "painted_mask": str}
     defaults = {"flags": "[]", "registered": 0}

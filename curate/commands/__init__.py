@@ -1,0 +1,35 @@
+"""The commands of `curate`, and the arguments that they share. What they need is imported when they run."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from unshade.terminal import progress_bar
+
+if TYPE_CHECKING:
+    from db import Store
+
+Scenes = Annotated[list[str], typer.Argument(metavar="SCENE...", show_default=False)]
+OptionalScenes = Annotated[list[str] | None, typer.Argument(metavar="[SCENE]...", show_default=False)]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+SizeOption = Annotated[
+    int | None, typer.Option(min=64, help="The working size: the long side in pixels.  [default: 1024]")
+]
+
+
+def open_store(path: Path, size: int | None = None, **options: Any) -> "Store":
+    from db import Store
+    from unshade.sizes import WORKING_SIDE
+
+    return Store.open(path, working_side=size or WORKING_SIDE, **options)
+
+
+@contextmanager
+def counting(description: str) -> Iterator[Callable[[int, int], None]]:
+    """A progress bar, as a function of the work done and the total."""
+    with progress_bar() as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

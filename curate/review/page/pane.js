@@ -1,0 +1,53 @@
+// A canvas with a caption, showing a stack of pictures whole, zoomed, or through the loupe.
+import { dot, el } from "./dom.js";
+import { loaded } from "./loader.js";
+
+export class Pane {
+  constructor() {
+    this.canvas = el("canvas");
+    this.caption = el("figcaption");
+    this.element = el("figure", { className: "pane" }, this.canvas, this.caption);
+    this.context = this.canvas.getContext("2d");
+  }
+
+  show({ frame, layers, remark }, selected) {
+    this.frame = frame;
+    this.layers = layers;
+    this.element.classList.toggle("selected", selected);
+    this.element.classList.toggle("dropped", frame.dropped);
+    const label = [frame.name, frame.dropped ? "dropped" : remark].filter(Boolean).join(" · ");
+    this.caption.replaceChildren(dot(frame.status), el("span", { className: "clip" }, label));
+  }
+
+  /** `place(picture, box)` gives the scale and offset from the picture's pixels to the box's. */
+  paint(place) {
+    const { canvas, context } = this;
+    const box = { width: canvas.clientWidth, height: canvas.clientHeight };
+    canvas.width = Math.round(box.width * devicePixelRatio);
+    canvas.height = Math.round(box.height * devicePixelRatio);
+    this.picture = loaded(this.layers[0]);
+    if (!this.picture) return false;
+    const { scale, x, y } = (this.placing = place(this.picture, box));
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.transform(scale, 0, 0, scale, x, y);
+    // Magnified, every pixel is a square: smoothing would hide a fraction of one.
+    context.imageSmoothingEnabled = scale < 3;
+    context.imageSmoothingQuality = "high";
+    for (const layer of this.layers.map(loaded).filter(Boolean)) context.drawImage(layer, 0, 0);
+    return true;
+  }
+
+  /** A light line on a dark one shows on any picture. */
+  outline(path) {
+    for (const [colour, width] of [["#0009", 3], ["#fffd", 1]]) {
+      Object.assign(this.context, { strokeStyle: colour, lineWidth: width / this.placing.scale });
+      this.context.stroke(path);
+    }
+  }
+
+  pointAt({ clientX, clientY }) {
+    const { left, top } = this.canvas.getBoundingClientRect();
+    const { scale, x, y } = this.placing;
+    return [(clientX - left - x) / scale, (clientY - top - y) / scale];
+  }
+}

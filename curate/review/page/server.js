@@ -1,0 +1,12 @@
+export const STOPPED = "The server is not answering. Run `curate review` and open the address that it prints.";
+
+export async function ask(address, options) {
+  const reply = await fetch(address, options).catch(() => null);
+  if (!reply || reply.status === 403) throw new Error(STOPPED);
+  if (reply.ok) return reply.json();
+  const { error } = await reply.json().catch(() => ({ error: "The server failed: see its terminal." }));
+  throw new Error(error);
+}
+
+export const post = (action) =>
+  ask("actions", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(action) });

@@ -1,0 +1,75 @@
+"""Pictures that show movement and hide the light. All take and give linear values."""
+
+import cv2
+import numpy as np
+
+from unshade.colour import grey
+
+MASK_COLOUR = (1.0, 0.03, 0.08)
+IGNORED_COLOUR = (0.05, 0.25, 1.0)
+
+
+def exposed(pixels: np.ndarray) -> np.ndarray:
+    """Bright enough to judge, though a very dark frame still looks dark."""
+    return pixels * np.float32(0.9 / max(np.percentile(pixels[::4, ::4], 99.7), 0.05))
+
+
+def even(pixels: np.ndarray) -> np.ndarray:
+    """Fine detail at one contrast everywhere, so that two lightings look alike."""
+    log = _log_grey(pixels)
+    detail = log - _around(log, 13)
+    detail /= np.sqrt(_around(detail * detail, 41) + 0.04**2)
+    return (0.5 + 0.42 * np.tanh(0.6 * detail)) ** 2.2
+
+
+def edges(pixels: np.ndarray) -> np.ndarray:
+    """Edge strength from 0 to 1, whichever side is the brighter and however strong the light."""
+    log = cv2.GaussianBlur(_log_grey(pixels), (0, 0), 0.7)
+    strength = cv2.magnitude(*(cv2.Scharr(log, cv2.CV_32F, x, 1 - x, scale=1 / 32) for x in (0, 1)))
+    return np.minimum(strength / (2.6 * np.sqrt(_around(strength * strength, 15) + 0.02**2)), 1)
+
+
+def overlay(own: np.ndarray, others: list[np.ndarray]) -> np.ndarray:
+    """A frame's edges in orange on the others' in blue: white where they agree, fringed where not."""
+    # A shadow's edge is in one frame only, and the root of the mean root all but ignores it.
+    shared = (sum(map(np.sqrt, others)) / len(others)) ** 2
+    near_own, near_shared = _around(own, 9) + 0.02, _around(shared, 9) + 0.02
+    # Matching local strength leaves position as the only cause of colour.
+    both = np.sqrt(near_own * near_shared) * (
+        1.25 - 0.6 * np.abs(near_own - near_shared) / (near_own + near_shared)
+    )
+    own, shared = (own * np.minimum(both / near_own, 1.8), shared * np.minimum(both / near_shared, 1.8))
+    return cv2.merge([own, (own + shared) / 2, shared]) ** 2
+
+
+def tint(mask: np.ndarray, colour: tuple[float, float, float]) -> np.ndarray:
+    """RGBA: a veil over the mask, with a firm outline."""
+    inner = cv2.erode(mask.astype(np.uint8), np.ones((3, 3), np.uint8))
+    alpha = np.float32(0.9) * mask - np.float32(0.55) * inner
+    return cv2.merge([*(np.full_like(alpha, channel) for channel in colour), alpha])
+
+
+def sharpest_corner(edge_maps: list[np.ndarray]) -> tuple[float, float]:
+    """Where a shift shows best: edges that every frame has, in two directions, near the middle."""
+    corners = cv2.cornerMinEigenVal(np.minimum.reduce(edge_maps), 11)
+    height, width = corners.shape
+    y, x = np.unravel_index(
+        (corners * np.outer(np.hanning(height), np.hanning(width)) ** 0.5).argmax(), corners.shape
+    )
+    return float(x) + 0.5, float(y) + 0.5
+
+
+def deepest_point(mask: np.ndarray) -> tuple[float, float]:
+    depth = cv2.distanceTransform(np.pad(mask, 1).astype(np.uint8), cv2.DIST_L2, 3)
+    x, y = cv2.minMaxLoc(depth)[3]
+    return x - 0.5, y - 0.5
+
+
+def _log_grey(pixels: np.ndarray) -> np.ndarray:
+    """The offset keeps the noise of deep shadows from passing for detail."""
+    brightness = np.maximum(grey(pixels), 0)
+    return np.log(brightness + np.float32(0.01 * np.percentile(brightness[::4, ::4], 99) + 1e-9))
+
+
+def _around(image: np.ndarray, side: int) -> np.ndarray:
+    return np.maximum(cv2.blur(cv2.blur(image, (side // 2 | 1,) * 2), (side // 2 | 1,) * 2), image.min())

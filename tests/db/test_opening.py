@@ -1,0 +1,124 @@
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from db import Store, schema
+from tests.db.stores import checked_scene, fingerprint
+from unshade.errors import UnshadeError
+
+
+def execute(path, sql):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        return connection.execute(sql).fetchall()
+
+
+def test_a_missing_store_is_not_made_by_reading(tmp_path):
+    with pytest.raises(UnshadeError, match="no store at"):
+        Store.open(tmp_path / "typo.db")
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda path: execute(path, "PRAGMA user_version = 99"), "newer version"),
+        (lambda path: execute(path, "PRAGMA application_id = 0"), "some other database"),
+        (lambda path: path.write_text("a shopping list" * 99), "not a store"),
+        (lambda path: os.truncate(path, 5000), "restore it from a copy"),
+    ],
+)
+def test_what_is_not_ours_to_open_is_refused_untouched(store, tmp_path, spoil, message):
+    checked_scene(store, "desk")
+    spoil(store.path)
+    before = fingerprint(tmp_path)
+    with pytest.raises(UnshadeError, match=message):
+        Store.open(store.path, create=True)
+    assert fingerprint(tmp_path) == before
+
+
+def test_a_migration_runs_once_and_whole_or_not_at_all(store):
+    def add_column(db):
+        db["scenes"].add_column("place", str)
+
+    def fail(db):
+        raise KeyboardInterrupt
+
+    checked_scene(store, "desk")
+    current = len(schema.MIGRATIONS)
+    try:
+        schema.MIGRATIONS += [add_column, fail]
+        with pytest.raises(KeyboardInterrupt):
+            Store.open(store.path)
+        schema.MIGRATIONS.pop()
+        assert Store.open(store.path).scenes() == Store.open(store.path).scenes()
+    finally:
+        del schema.MIGRATIONS[current:]
+    assert execute(store.path, "SELECT name, place FROM scenes") == [("desk", None)]
+
+
+def test_between_transactions_the_file_is_complete_by_itself(store, tmp_path):
+    checked_scene(store, "desk")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["scenes.db", "scenes.files"]
+
+
+def test_a_store_moves_with_its_folder(store, tmp_path):
+    checked_scene(store, "desk")
+    place = tmp_path / "far #1? 100% é"
+    place.mkdir()
+    store.path.rename(place / "day.db")
+    store.folder.rename(place / "day.files")
+    moved = Store.open(place / "day.db")
+    assert moved.prepared(moved.accepted_scenes()[0].frames[0])[0].shape == (32, 48, 3)
+    assert moved.verify().problems == []
+
+
+def test_a_read_only_store_serves_training_and_caches_elsewhere(
+    store, tmp_path, tmp_path_factory, monkeypatch
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cache := tmp_path_factory.mktemp("home")))
+    scene = checked_scene(store, "desk")
+    for path in (*tmp_path.rglob("*"), tmp_path):
+        path.chmod(0o555)
+    before = fingerprint(tmp_path)
+    copy = Store.open(store.path)
+    assert copy.prepared(copy.accepted_scenes()[0].frames[0])[1].all()
+    copy.record_run(Path("run"), {})
+    with pytest.raises(UnshadeError, match="read-only"):
+        copy.decide([scene], "rejected")
+    assert fingerprint(tmp_path) == before
+    assert len(fingerprint(cache)) == 1
+
+
+def test_verify_finds_broken_rows(store):
+    scene = checked_scene(store, "desk")
+    store.paint_mask(scene.frames[0], np.eye(32, 48, dtype=bool))
+    execute(store.path, "UPDATE masks SET width = 5")
+    execute(store.path, "UPDATE frames SET scene_id = 7 WHERE id > 1")
+    found = "\n".join(store.verify().problems)
+    assert all(words in found for words in ("row 2 of frames", "mask ", "status of desk"))
+
+
+def test_a_store_of_format_1_still_opens(tmp_path):
+    shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "old")
+    store = Store.open(tmp_path / "old" / "store.db")
+    assert store.verify() == (7, [], [])
+    assert [(scene.name, scene.status) for scene in store.scenes()] == [
+        ("café", "accepted"),
+        ("bumped", "review"),
+        ("virtual", "rejected"),
+    ]
+    (scene,) = store.accepted_scenes()
+    assert (scene.split, scene.tags, scene.note, scene.lights_off.name) == (
+        "train",
+        ("wood",),
+        "a note",
+        "off.png",
+    )
+    pixels, valid = store.prepared(scene.frame("1.png"))
+    assert (pixels.shape, valid.sum()) == ((8, 12, 3), 8 * 12 - 8 * 3 - 4)
+    assert store.undo().label == "reject virtual"
