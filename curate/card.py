@@ -45,10 +45,11 @@ def data_set_card(sheets: list[SceneSheet], image_format: str) -> str:
         ## Origin and limits
 
         - Cameras: {", ".join(cameras) or "not recorded"}.
-        - Of {len(frames)} frames, {sum(not frame.linear for frame in frames)} are not truly linear: a display
-          curve was undone, but a camera's tone mapping cannot be. They have `"linear": false`.
-        - Resampled to register them: {sum(frame.registered for frame in frames)}.
-        - Accepted by a person: {sum(frame.decided for frame in frames)}. The rest passed the automatic checks.
+        - Not truly linear: {sum(not frame.linear for frame in frames)} frames, marked `"linear": false`.
+          Their display curve was undone, but a camera's tone mapping cannot be.
+        - Resampled to register them: {sum(frame.registered for frame in frames)} frames.
+        - Accepted by a person: {sum(frame.decided for frame in frames)} frames.
+          The rest passed the automatic checks.
         - Masked pixels are still in the pictures.
 
         ## Licence

@@ -62,7 +62,7 @@ def _places(scenes: list[Scene]) -> list[str]:
     places, taken = [], set[str]()
     for scene in scenes:
         plain = re.sub(r"[^\w-]+", "-", scene.name)[:_LONGEST_NAME].strip("-_") or "scene"
-        name = first_free(plain, "", lambda name: name.casefold() in taken)
+        name = first_free(plain, lambda name: name.casefold() in taken)
         taken.add(name.casefold())
         places.append(f"{scene.split}/{name}")
     return places

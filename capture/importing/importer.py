@@ -122,8 +122,9 @@ class Importer:
 
 
 def too_few(batch: Batch) -> UnshadeError:
-    where = f"{batch.shots[0].path} (in {batch.name})" if batch.rule else batch.folder
-    return UnshadeError(f"{where}: a scene takes two usable photographs or more. Add another lighting.")
+    alone = len(batch.shots) == 1
+    what = f"{batch.shots[0].path} is alone" if alone else f"{batch.folder} has too few usable frames"
+    return UnshadeError(f"{what}: scene {batch.name!r} takes two or more. Add another lighting.")
 
 
 def _identify(shot: Shot) -> _File:

@@ -11,6 +11,8 @@ _MULTI_ILLUMINATION = re.compile(r"dir_\d+_mip(\d)")
 _JPEG = frozenset({".jpg", ".jpeg"})
 # A camera or a data set pairs these with a JPEG of the same shot.
 _BETTER_THAN_JPEG = frozenset({".exr", ".heic", ".heif", ".hif"})
+# Its twins are PXL_1.RAW-01.COVER.jpg and PXL_1.RAW-02.ORIGINAL.dng.
+_PIXEL_PHONE = re.compile(r"\.raw-\d\d\..*")
 _TRUE_LAYERS = frozenset({"reflectance.png", "shading.png"})
 
 
@@ -49,7 +51,7 @@ def _finest_level(files: list[Path]) -> list[Path]:
 def _without_twins(files: list[Path]) -> list[Path]:
     by_stem = defaultdict(list)
     for file in files:
-        by_stem[file.stem.lower()].append(file)
+        by_stem[_PIXEL_PHONE.sub("", file.stem.lower())].append(file)
     return [file for namesakes in by_stem.values() for file in _best_of(namesakes)]
 
 

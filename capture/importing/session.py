@@ -47,7 +47,7 @@ def import_folders(
         Store.open(db).require_writable()
     scene_ids = _add_all(batches, db, encoding, problems)
     if scene_ids and check:
-        _check(Store.open(db), scene_ids)
+        _check(Store.open(db), scene_ids, problems)
     return problems
 
 
@@ -105,11 +105,12 @@ def _describe(batch: Batch, imported: Imported) -> str:
     return f"{scene.name}: {', '.join(parts)}"
 
 
-def _check(store: Store, scene_ids: set[int]) -> None:
+def _check(store: Store, scene_ids: set[int], problems: Problems) -> None:
     """Scenes that were there already count too: an import may have been stopped before its check."""
     unchecked = [scene for scene in store.unchecked_scenes() if scene.id in scene_ids]
     if unchecked:
         from curate.check import check_scenes
 
-        check_scenes(store, unchecked)
+        for failure in check_scenes(store, unchecked):
+            problems(failure)
         print_scenes(store.scenes(scene.id for scene in unchecked))

@@ -16,6 +16,7 @@ from PIL.ExifTags import Base
 from unshade.errors import UnshadeError
 from unshade.files import spaces
 from unshade.files.exif import read_tags
+from unshade.files.exr import open_exr
 from unshade.files.photo import turn_back
 from unshade.files.raster import Raster
 
@@ -116,6 +117,8 @@ def _load_tiff(path: Path) -> np.ndarray:
             return np.asarray(page.colormap).T[stored]
         if page.axes.startswith("S"):
             stored = np.moveaxis(stored, 0, -1)
+        if page.extrasamples[:1] == (tifffile.EXTRASAMPLE.UNSPECIFIED,):
+            stored = stored[..., : -len(page.extrasamples)]
         if stored.dtype.kind != "f" and page.bitspersample not in (8, 16):
             stored = np.rint(stored * (65535 / (2**page.bitspersample - 1))).astype(np.uint16)
         return ~stored if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE else stored
@@ -135,38 +138,6 @@ def _open_heif(path: Path) -> Raster:
     return Raster(width, height, bits, lambda: turn_back(np.array(heif), orientation), profile, space, tags)
 
 
-def _open_exr(path: Path) -> Raster:
-    import OpenEXR
-
-    with path.open("rb") as file:
-        header = OpenEXR.File(file, header_only=True).header()
-    first, last = header["displayWindow"]
-    width, height = (int(side) for side in last - first + 1)
-    space = spaces.from_primaries(tuple(header.get("chromaticities", spaces.SRGB_PRIMARIES)))
-    return Raster(width, height, None, partial(_load_exr, path), tagged=space)
-
-
-def _load_exr(path: Path) -> np.ndarray:
-    import OpenEXR
-
-    with path.open("rb") as file:
-        exr = OpenEXR.File(file, separate_channels=True)
-    channels = exr.channels()
-    names = _picture_channels(list(channels))
-    return np.stack([channels[name].pixels for name in names], axis=-1, dtype=np.float32)
-
-
-def _picture_channels(names: list[str]) -> list[str]:
-    layers = sorted(name.removesuffix("R") for name in names if name.rpartition(".")[2] == "R")
-    # Blender calls the finished picture Combined.
-    layers = [layer for layer in layers if not layer] or [la for la in layers if "Combined" in la] or layers
-    if len(layers) == 1 and {f"{layers[0]}G", f"{layers[0]}B"} <= set(names):
-        return [name for letter in "RGBA" if (name := layers[0] + letter) in names]
-    if len(names) == 1 or set(names) == {"Y", "A"}:
-        return sorted(names, reverse=True)
-    raise UnshadeError(f"it has no single picture among its {len(names)} channels. Save it as R, G and B.")
-
-
 OPENERS: dict[str, Callable[[Path], Raster]] = {
     "jpeg": partial(_open_with_pillow, JpegImagePlugin.JpegImageFile),
     "webp": partial(_open_with_pillow, WebPImagePlugin.WebPImageFile),
@@ -174,5 +145,5 @@ OPENERS: dict[str, Callable[[Path], Raster]] = {
     "png": _open_png,
     "tiff": _open_tiff,
     "heif": _open_heif,
-    "exr": _open_exr,
+    "exr": open_exr,
 }

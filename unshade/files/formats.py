@@ -2,16 +2,19 @@
 
 from pathlib import Path
 
-RAW_SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in """3fr arq arw bay bmq cap cine cr2 cr3 crw cs1 dc2 dcr dcs dng drf eip erf fff gpr ia iiq
-    k25 kc2 kdc mdc mef mos mrw nef nrw orf ori pef ptx pxn qtk raf raw rdc rw2 rwl rwz sr2 srf srw sti
-    x3f""".split()  # noqa: SIM905
-)
-# Best first: of two files of one shot, the earlier kind holds more.
-RASTER_SUFFIXES = (
-    *(".exr", ".tif", ".tiff", ".png", ".bmp"),
-    *(".heic", ".heif", ".hif", ".jpg", ".jpeg", ".jpe", ".jfif", ".webp"),
+import numpy as np
+from PIL.ExifTags import Base
+
+from unshade.files.exif import read_tags
+
+RAW_SUFFIXES = frozenset({
+    ".3fr", ".arq", ".arw", ".bay", ".bmq", ".cap", ".cr2", ".cr3", ".crw", ".cs1", ".dc2", ".dcr", ".dcs",
+    ".dng", ".erf", ".fff", ".gpr", ".iiq", ".k25", ".kc2", ".kdc", ".mdc", ".mef", ".mos", ".mrw", ".nef",
+    ".nrw", ".orf", ".ori", ".pef", ".pxn", ".qtk", ".raf", ".raw", ".rdc", ".rw2", ".rwl", ".sr2", ".srf",
+    ".srw", ".sti", ".x3f",
+})  # fmt: skip
+_RASTER_SUFFIXES = frozenset(
+    {".bmp", ".exr", ".heic", ".heif", ".hif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 )
 
 _SIGNATURES = {
@@ -29,7 +32,7 @@ def is_photo(path: str | Path) -> bool:
     """Whether the name is a photograph's, and not a sidecar's or a hidden file's such as `._IMG.JPG`."""
     path = Path(path)
     suffix = path.suffix.lower()
-    return not path.name.startswith(".") and (suffix in RAW_SUFFIXES or suffix in RASTER_SUFFIXES)
+    return not path.name.startswith(".") and (suffix in RAW_SUFFIXES or suffix in _RASTER_SUFFIXES)
 
 
 def is_raw(path: str | Path) -> bool:
@@ -58,3 +61,15 @@ def _has_sensor(path: Path) -> bool:
         first = tiff.pages.first
         pages = [first, *(first.pages or ())]
         return first.is_dng or any(page.keyframe.photometric in _SENSOR_PHOTOMETRICS for page in pages)
+
+
+def is_cut_dng(path: Path) -> bool:
+    """Whether it is a DNG whose data runs past its end. Other RAW formats' lengths are not to be trusted."""
+    if Base.DNGVersion not in read_tags(path):
+        return False
+    import tifffile
+
+    with tifffile.TiffFile(path) as tiff:
+        pages = [tiff.pages.first, *(tiff.pages.first.pages or ())]
+        ends = (np.add(page.dataoffsets, page.databytecounts).max(initial=0) for page in pages)
+        return max(ends) > path.stat().st_size

@@ -11,7 +11,7 @@ from unshade.errors import UnshadeError
 from unshade.files import exif, spaces
 from unshade.files.photo import Header, Photo, PhotoInfo
 from unshade.files.spaces import Space
-from unshade.sizes import shrink, shrink_mask
+from unshade.sizes import shrink_mask, shrunk_size
 
 _NAMED = {"linear": spaces.LINEAR, "srgb": spaces.SRGB}
 ENCODINGS = (*_NAMED, *(f"force-{name}" for name in _NAMED))
@@ -20,6 +20,7 @@ NEEDS_ENCODING = (
 )
 # Compression leaves a burnt-out area a level short of white.
 _CLIPPED = 0.995
+_BAND_ROWS = 32
 
 
 @dataclass(frozen=True)
@@ -76,15 +77,11 @@ class Raster:
         """As stored, not yet upright."""
         space = self.space(encoding)
         colour, invalid = split_alpha(self.load())
-        if colour.dtype.kind == "f":
-            clipped = np.zeros_like(invalid)
-        else:
-            clipped = any_channel(colour >= int(np.ceil(_CLIPPED * white_of(colour))))
-        pixels = shrink(_linearise(colour, space), long_side)
+        pixels = linear_at(colour, space, long_side)
         if space.matrix is not None:
             pixels = to_srgb_primaries(pixels, space.matrix)
         valid = ~shrink_mask(invalid, long_side)
-        return Photo(pixels, shrink_mask(clipped, long_side), valid, self.info(encoding))
+        return Photo(pixels, shrink_mask(_clipped(colour), long_side), valid, self.info(encoding))
 
 
 def white_of(stored: np.ndarray) -> int:
@@ -117,6 +114,30 @@ def to_srgb_primaries(pixels: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """Nothing is clipped above. A colour outside the gamut stops at zero, since layers are multiplied."""
     mixed = pixels.reshape(-1, pixels.shape[2]) @ matrix.T.astype(np.float32)
     return np.maximum(mixed, 0, out=mixed).reshape(*pixels.shape[:2], 3)
+
+
+def linear_at(stored: np.ndarray, space: Space, long_side: int | None) -> np.ndarray:
+    """Undo the curve, then shrink. It goes by bands, so that no full-size float copy is ever made."""
+    import cv2
+
+    height, width, channels = stored.shape
+    size = shrunk_size(width, height, long_side)
+    narrowed = np.empty((height, size[0], channels), np.float32)
+    for top in range(0, height, _BAND_ROWS):
+        band = _linearise(stored[top : top + _BAND_ROWS], space)
+        band = cv2.resize(band, (size[0], len(band)), interpolation=cv2.INTER_AREA)
+        narrowed[top : top + _BAND_ROWS] = np.atleast_3d(band)
+    if size[1] == height:
+        return narrowed
+    return np.atleast_3d(cv2.resize(narrowed, size, interpolation=cv2.INTER_AREA))
+
+
+def _clipped(colour: np.ndarray) -> np.ndarray:
+    import cv2
+
+    if colour.dtype.kind == "f":
+        return np.zeros(colour.shape[:2], bool)
+    return cv2.inRange(colour, (0, 0, 0), (int(_CLIPPED * white_of(colour)),) * 3) == 0
 
 
 def _linearise(colour: np.ndarray, space: Space) -> np.ndarray:
