@@ -16,7 +16,7 @@ _NONE = -1
 _GOLDEN = 0.6180339887498949
 _ENTRY = np.dtype([("vertex", np.uint32), ("neighbour", np.uint32), ("share", np.float64)])
 
-compiled = njit(cache=True, nogil=True, error_model="numpy")
+compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
 # For loops that allocate nothing: counting references to their arrays would take most of their time.
 _inner = njit(error_model="numpy", _nrt=False, forceinline=True)
 
@@ -63,19 +63,20 @@ def factorise(links: np.ndarray, weight: np.ndarray, data: np.ndarray) -> tuple[
 
 
 @compiled
-def substitute(entries: np.ndarray, reciprocals: np.ndarray, columns: tuple) -> None:
-    """Solve with the factors, in place."""
+def substitute(entries: np.ndarray, reciprocals: np.ndarray, values: np.ndarray, lanes: tuple) -> None:
+    """Solve with the factors for `values` (V, C), in place. `lanes` is any tuple of length C."""
+    values = values.reshape(-1, len(lanes))
     for entry in entries:
         vertex, neighbour, share = entry["vertex"], entry["neighbour"], entry["share"]
-        for channel in range(len(columns)):
-            columns[channel][neighbour] += share * columns[channel][vertex]
+        for channel in range(len(lanes)):
+            values[neighbour, channel] += share * values[vertex, channel]
     for vertex in range(len(reciprocals)):
-        for channel in range(len(columns)):
-            columns[channel][vertex] *= reciprocals[vertex]
+        for channel in range(len(lanes)):
+            values[vertex, channel] *= reciprocals[vertex]
     for entry in entries[::-1]:
         vertex, neighbour, share = entry["vertex"], entry["neighbour"], entry["share"]
-        for channel in range(len(columns)):
-            columns[channel][vertex] += share * columns[channel][neighbour]
+        for channel in range(len(lanes)):
+            values[vertex, channel] += share * values[neighbour, channel]
 
 
 @_inner

@@ -25,41 +25,46 @@ def link(keys: Tensor, strides: list[int]) -> Tensor:
 
 def splat(values: Tensor, vertex: Tensor, size: int) -> Tensor:
     sums = np.zeros((size, values.shape[1]))
-    _splat(values.numpy(), vertex.numpy(), sums)
+    _splat(values.numpy(), vertex.numpy(), sums, _lanes(values))
     return torch.from_numpy(sums)
 
 
 def slice_(values: Tensor, vertex: Tensor) -> Tensor:
     pixels = values.new_empty(len(vertex), values.shape[1], vertex.shape[1])
-    _slice(values.numpy(), vertex.numpy(), pixels.numpy())
+    _slice(values.numpy(), vertex.numpy(), pixels.numpy(), _lanes(values))
     return pixels
 
 
 def multiplier(matrix: Matrix) -> Operator:
-    links, weight = matrix.links.numpy().view(np.uint32), matrix.weight.numpy()
+    links, weight, data = _arrays(matrix)
 
     def multiply(values: Tensor) -> Tensor:
-        product = values * matrix.data[:, None]
-        _add_flows(links, weight, _columns(values), _columns(product))
+        product = torch.empty_like(values)
+        _multiply(links, weight, data, values.numpy(), product.numpy(), _lanes(values))
         return product
 
     return multiply
 
 
 def preconditioner(matrix: Matrix) -> Operator:
-    factor = factorise(matrix.links.numpy().view(np.uint32), matrix.weight.numpy(), matrix.data.numpy())
+    factor = factorise(*_arrays(matrix))
 
     def solve(values: Tensor) -> Tensor:
         solution = values.clone()
-        substitute(*factor, _columns(solution))
+        substitute(*factor, solution.numpy(), _lanes(values))
         return solution
 
     return solve
 
 
-def _columns(values: Tensor) -> tuple[np.ndarray, ...]:
-    """As a tuple, whose length the compiler knows, so that loops over channels are unrolled."""
-    return tuple(values.numpy().T)
+def _arrays(matrix: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Unsigned indices spare each access a test for counting from the end."""
+    return matrix.links.numpy().view(np.uint32), matrix.weight.numpy(), matrix.data.numpy()
+
+
+def _lanes(values: Tensor) -> tuple[int, ...]:
+    """The number of channels as a tuple's length, which the compiler knows, so that their loops unroll."""
+    return (0,) * values.shape[1]
 
 
 @compiled
@@ -97,24 +102,34 @@ def _link(keys: np.ndarray, strides: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _splat(values: np.ndarray, vertex: np.ndarray, sums: np.ndarray) -> None:
-    for image, channel in np.ndindex(values.shape[:2]):
-        for pixel in range(values.shape[2]):
-            sums[np.uint32(vertex[image, pixel]), channel] += values[image, channel, pixel]
+def _splat(values: np.ndarray, vertex: np.ndarray, sums: np.ndarray, lanes: tuple) -> None:
+    for image in range(len(vertex)):
+        for pixel in range(vertex.shape[1]):
+            row = np.uint32(vertex[image, pixel])
+            for channel in range(len(lanes)):
+                sums[row, channel] += values[image, channel, pixel]
 
 
 @compiled
-def _slice(values: np.ndarray, vertex: np.ndarray, pixels: np.ndarray) -> None:
-    for image, channel in np.ndindex(pixels.shape[:2]):
-        for pixel in range(pixels.shape[2]):
-            pixels[image, channel, pixel] = values[np.uint32(vertex[image, pixel]), channel]
+def _slice(values: np.ndarray, vertex: np.ndarray, pixels: np.ndarray, lanes: tuple) -> None:
+    for image in range(len(vertex)):
+        for pixel in range(vertex.shape[1]):
+            row = np.uint32(vertex[image, pixel])
+            for channel in range(len(lanes)):
+                pixels[image, channel, pixel] = values[row, channel]
 
 
 @compiled
-def _add_flows(links: np.ndarray, weight: np.ndarray, values: tuple, product: tuple) -> None:
+def _multiply(
+    links: np.ndarray, weight: np.ndarray, data: np.ndarray, values: np.ndarray, out: np.ndarray, lanes: tuple
+) -> None:
+    values, out = values.reshape(-1, len(lanes)), out.reshape(-1, len(lanes))
+    for vertex in range(len(data)):
+        for channel in range(len(lanes)):
+            out[vertex, channel] = data[vertex] * values[vertex, channel]
     for index in range(len(weight)):
         low, high, strength = links[0, index], links[1, index], weight[index]
-        for channel in range(len(values)):
-            flow = strength * (values[channel][low] - values[channel][high])
-            product[channel][low] += flow
-            product[channel][high] -= flow
+        for channel in range(len(lanes)):
+            flow = strength * (values[low, channel] - values[high, channel])
+            out[low, channel] += flow
+            out[high, channel] -= flow

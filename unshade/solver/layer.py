@@ -15,7 +15,7 @@ from unshade.solver.system import System
 from unshade.solver.threads import each
 
 CONFIDENCE_FLOOR = 1e-6
-TOLERANCES = {torch.float32: 1e-3, torch.float64: 1e-9}
+TOLERANCES = {torch.float32: 5e-4, torch.float64: 1e-9}
 
 
 def bilateral_solve(
@@ -37,7 +37,7 @@ def bilateral_solve(
         sigma_space: the side of a grid cell, in pixels.
         sigma_guide: its sides along the three colour coordinates.
         smoothness: the weight of smoothness against closeness to the target.
-        tolerance: the relative error to stop at. 1e-3 by default, and 1e-9 for float64.
+        tolerance: the relative error to stop at. 5e-4 by default, and 1e-9 for float64.
 
     Returns:
         (B, C, H, W) in the target's dtype (float32 at least under autocast), with gradients for `target`
@@ -101,7 +101,9 @@ def _check_tensors(target: Tensor, guide: Tensor, confidence: Tensor | None) -> 
     for name, tensor, channels in others:
         shape = (len(target), channels, *target.shape[2:])
         if not isinstance(tensor, Tensor) or tensor.shape != shape or tensor.device != target.device:
-            raise UnshadeError(f"{name} must be a tensor of shape {shape} on {target.device}, to match target")
+            raise UnshadeError(
+                f"{name} must be a tensor of shape {shape} on {target.device}, to match target"
+            )
 
 
 def _check_settings(
@@ -109,7 +111,7 @@ def _check_settings(
 ) -> None:
     if not 0 < sigma_space < math.inf:
         raise UnshadeError(f"sigma_space must be a positive number, not {sigma_space}")
-    if not hasattr(sigma_guide, "__len__") or sum(0 < sigma < math.inf for sigma in sigma_guide) != 3:
+    if not hasattr(sigma_guide, "__len__") or [0 < sigma < math.inf for sigma in sigma_guide] != [True] * 3:
         raise UnshadeError(f"sigma_guide must be three positive numbers, not {sigma_guide}")
     if not 0 <= smoothness < math.inf:
         raise UnshadeError(f"smoothness must be zero or a positive number, not {smoothness}")

@@ -9,6 +9,7 @@ from unshade.errors import UnshadeError
 from unshade.solver.grid import Grid
 
 MAX_STEPS = 2000
+_ENERGY_SLACK = 4  # an error's energy norm bounds its size, and is several times larger
 
 
 class System:
@@ -16,7 +17,7 @@ class System:
 
     def __init__(self, grid: Grid, confidence: Tensor | None, smoothness: float, tolerance: float):
         matrix = grid.matrix(confidence, smoothness)
-        self.grid, self.tolerance = grid, tolerance
+        self.grid, self.limit, self.energy_limit = grid, tolerance**2, (_ENERGY_SLACK * tolerance) ** 2
         self.multiply = grid.kernels.multiplier(matrix)
         self.precondition = grid.kernels.preconditioner(matrix)
         # The output counts every pixel alike; the target's gradient counts each by its confidence.
@@ -41,7 +42,7 @@ class System:
                 left, whole = torch.stack([energy, _dot(side, solution)]).tolist()
                 if not math.isfinite(left):
                     return solution.fill_(math.nan)
-                if left <= self.tolerance**2 * whole and self._settled(side, solution, residual, correction):
+                if left <= self.energy_limit * whole and self._settled(side, solution, residual, correction):
                     return solution
             direction = correction.addcmul_(direction, _ratio(energy, previous))
         raise UnshadeError(
@@ -54,9 +55,12 @@ class System:
         Energy alone would overlook a region without confidence, however wrong.
         """
         error, whole = self._measures(residual, correction), self._measures(side, solution)
-        return bool((error <= self.tolerance**2 * whole).all())
+        whole[:, 0] *= self.energy_limit
+        whole[:, 1:] *= self.limit
+        return bool((error <= whole).all())
 
     def _measures(self, side: Tensor, values: Tensor) -> Tensor:
+        """Each image's energy and two squared norms, (B, 3)."""
         ones = values.new_ones(values.shape[1])
         energy, squares = (side * values) @ ones, values.square() @ ones
         return self.grid.sum_by_image(torch.cat([energy[None], self.norms * squares]))
