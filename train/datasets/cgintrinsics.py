@@ -37,8 +37,8 @@ def _example(image: Path) -> Example:
 
 
 def _read(image_file: Path, albedo_file: Path, mask_file: Path) -> Layered:
-    image = read_image(image_file, "linear") ** GAMMA
-    reflectance, mask = read_image(albedo_file, "linear"), read_mask(mask_file)
+    image = read_image(image_file, "force-linear") ** GAMMA
+    reflectance, mask = read_image(albedo_file, "force-linear"), read_mask(mask_file)
     require_one_size(image_file, image, reflectance, mask)
     valid = mask & (grey(reflectance) > NEARLY_BLACK) & (grey(image) > 0) & (image.max(axis=2) < 1)
     return Layered(image, reflectance, shading_by_division(image, reflectance), valid)

@@ -26,7 +26,7 @@ def _example(folder: Path) -> Example:
 
 
 def _read(folder: Path) -> Layered:
-    image, reflectance, shading = (read_image(folder / name, "linear") for name in _FILES[:3])
+    image, reflectance, shading = (read_image(folder / name, "force-linear") for name in _FILES[:3])
     valid = read_mask(folder / "mask.png")
     require_one_size(folder, image, reflectance, shading, valid)
     return Layered(image, reflectance, scaled_shading(shading, reflectance, image, valid), valid)

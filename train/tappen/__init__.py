@@ -1,0 +1,1 @@
+"""`train tappen`: learn the classifiers and compatibilities of `unshade.tappen`."""

@@ -1,0 +1,96 @@
+"""From labelled derivatives to each part of a model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from scipy.optimize import minimize
+
+from train.tappen.boosting import adaboost, boost_trees
+from train.tappen.images import Labelled
+from unshade.tappen.contours import along_contours
+from unshade.tappen.filters import CASCADES, response
+from unshade.tappen.measures import measure
+from unshade.tappen.model import Compatibility, Stump, Trees
+from unshade.tappen.slides import colour_cosine, normalised_derivative
+from unshade.tappen.view import View
+
+STUMPS = 16
+_DRAWS_FOR_STUMPS = 200
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Derivatives drawn from one view in proportion to their weight, so that all now count alike."""
+
+    measures: dict[str, np.ndarray]
+    paint: np.ndarray
+    has_colour: bool
+
+
+def draw(way: Labelled, count: int, rng: Generator) -> Sample:
+    places = _places(way.weight, count, rng)
+    measures = measure(way.view, colour=True, form=True)
+    return Sample({name: x[places] for name, x in measures.items()}, way.paint[places], way.view.has_colour)
+
+
+def fit_trees(samples: Sequence[Sample], rounds: int, rng: Generator, *, colour: bool, form: bool) -> Trees:
+    """A refined classifier that sees only these cues."""
+    names = measure(View.of(np.ones((4, 4, 3)), np.ones((4, 4), bool)), colour=colour, form=form)
+    usable = [sample for sample in samples if sample.has_colour or not colour]
+    measures = {name: np.concatenate([sample.measures[name] for sample in usable]) for name in names}
+    return boost_trees(measures, np.concatenate([sample.paint for sample in usable]), rounds, rng)
+
+
+def fit_stumps(ways: Sequence[Labelled], rng: Generator) -> list[Stump]:
+    """The slides' form classifier, for derivatives that all have one direction to the light."""
+    responses, paint = [], []
+    for way in ways:
+        derivative, places = (
+            normalised_derivative(way.view),
+            _places(np.cbrt(way.weight), _DRAWS_FOR_STUMPS, rng),
+        )
+        responses.append([response(derivative, cascade)[places] for cascade in CASCADES])
+        paint.append(way.paint[places] > 0.5)
+    return adaboost(np.concatenate(responses, axis=1), np.concatenate(paint), CASCADES, STUMPS)
+
+
+def fit_colour_threshold(ways: Sequence[Labelled]) -> float:
+    """The dot product of neighbours' colours that parts paint from shading with the least error."""
+    cosines = np.concatenate([colour_cosine(way.view).ravel() for way in ways])
+    gains = np.concatenate([(way.weight * (2 * way.paint - 1)).ravel() for way in ways])
+    order = np.argsort(cosines)
+    return float(cosines[order[gains[order].cumsum().argmax()]])
+
+
+def fit_compatibility(ways: Sequence[Labelled], evidence: Callable[[View], np.ndarray]) -> Compatibility:
+    """The function for beta under which propagation itself labels these images best."""
+    local = [evidence(way.view) for way in ways]
+
+    def compatibility(values: np.ndarray) -> Compatibility:
+        return Compatibility(**dict(zip(Compatibility.model_fields, values.round(3).tolist(), strict=True)))
+
+    def error(values: np.ndarray) -> float:
+        trial = compatibility(values)
+        return label_error(
+            ways, [along_contours(e, way.view, trial) for e, way in zip(local, ways, strict=True)]
+        )
+
+    start = np.array([0.0, 0.2, 0.3, 2.0])
+    simplex = np.vstack([start, start + np.diag([-0.1, 0.4, 0.15, 1.5])])
+    return compatibility(
+        minimize(error, start, method="Nelder-Mead", options={"initial_simplex": simplex, "maxfev": 40}).x
+    )
+
+
+def label_error(ways: Sequence[Labelled], labels: Sequence[np.ndarray]) -> float:
+    """The weighted mean squared error of the shares of paint."""
+    errors = [float((way.weight * (x - way.paint) ** 2).sum()) for way, x in zip(ways, labels, strict=True)]
+    return sum(errors) / max(sum(float(way.weight.sum()) for way in ways), 1e-9)
+
+
+def _places(weight: np.ndarray, count: int, rng: Generator) -> tuple[np.ndarray, ...]:
+    running = weight.cumsum(dtype=np.float64)
+    drawn = np.searchsorted(running, rng.uniform(0, running[-1], count if running[-1] > 0 else 0))
+    return np.unravel_index(drawn, weight.shape)

@@ -1,0 +1,31 @@
+"""What a user can choose about Tappen's method."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from unshade.errors import UnshadeError
+
+
+@dataclass(frozen=True)
+class TappenOptions:
+    colour: bool = True
+    """Take a change of chromaticity as evidence of paint."""
+    form: bool = True
+    """Take evidence from the pattern of brightness around a derivative."""
+    propagation: bool = True
+    """Spread confident labels along contours."""
+    slides: bool = False
+    """Run the method as published, rather than the refined default."""
+    light: float | None = None
+    """Where the light comes from, in degrees: 0 is the right and 90 the top."""
+    model: Path | str | None = None
+    """What `train tappen` wrote, in place of the shipped classifiers."""
+
+    def __post_init__(self) -> None:
+        if not (self.colour or self.form):
+            raise UnshadeError("with colour and form both off there is no evidence left: keep one of them on")
+        if self.light is not None and not math.isfinite(self.light):
+            raise UnshadeError(
+                f"the light's direction is {self.light}: give degrees, 0 for right, 90 for top"
+            )
