@@ -1,0 +1,14 @@
+"""The names of the flags that a check raises."""
+
+SHIFTED = "shifted"
+MOVED_OBJECT = "moved-object"
+UNMEASURABLE = "unmeasurable"
+GEOMETRY = (SHIFTED, MOVED_OBJECT, UNMEASURABLE)
+
+CLIPPED = "clipped"
+DARK = "dark"
+BLURRED = "blurred"
+SETTINGS_CHANGED = "settings-changed"
+SAME_LIGHT = "same-light"
+
+NEAR_DUPLICATE = "near-duplicate"

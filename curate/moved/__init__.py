@@ -1,0 +1,1 @@
+"""What moved within aligned frames, or came into one of them."""
