@@ -6,6 +6,7 @@ outright. The transform is a matrix product, so the same code runs on any device
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -34,28 +35,33 @@ def integrate(dx: Tensor, dy: Tensor, weights: Pair | None = None, iterations: i
 
     `weights`, from 0 to 1, broadcast against the derivatives. The mean of u is 0, and it continues
     smoothly over pixels that no weight reaches. A fixed number of `iterations` never waits for the
-    device; without one, the solve runs to TOLERANCE.
+    device; without one, the solve runs to TOLERANCE. Autocast touches only the preconditioner.
     """
-    with torch.autocast(dx.device.type, enabled=False):
+    device = dx.device.type
+    rough = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else dx.dtype
+    with torch.autocast(device, enabled=False):
         if weights is None:
             sources = _transposed_derivatives(dx, dy)
-            return _inverse_laplacian(sources)(sources)
-        return _WeightedIntegral.apply(dx, dy, weights[0].to(dx.dtype), weights[1].to(dx.dtype), iterations)
+            return _inverse_laplacian(sources, dx.dtype)(sources)
+        wx, wy = (weight.to(dx.dtype) for weight in weights)
+        return _WeightedIntegral.apply(dx, dy, wx, wy, partial(_solve, iterations=iterations, rough=rough))
 
 
 class _WeightedIntegral(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, dx: Tensor, dy: Tensor, wx: Tensor, wy: Tensor, iterations: int | None) -> Tensor:
-        image = _solve(_transposed_derivatives(wx * dx, wy * dy), wx, wy, iterations)
+    def forward(
+        ctx: Any, dx: Tensor, dy: Tensor, wx: Tensor, wy: Tensor, solve: Callable[..., Tensor]
+    ) -> Tensor:
+        image = solve(_transposed_derivatives(wx * dx, wy * dy), wx, wy)
         ctx.save_for_backward(dx, dy, wx, wy, image)
-        ctx.iterations = iterations
+        ctx.solve = solve
         return image
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         dx, dy, wx, wy, image = ctx.saved_tensors
         centred = gradient - gradient.mean((-2, -1), keepdim=True)
-        pull_x, pull_y = derivatives(_solve(centred, wx, wy, ctx.iterations))
+        pull_x, pull_y = derivatives(ctx.solve(centred, wx, wy))
         fit_x, fit_y = derivatives(image)
         return (
             wx * pull_x,
@@ -66,18 +72,20 @@ class _WeightedIntegral(torch.autograd.Function):
         )
 
 
-def _solve(sources: Tensor, wx: Tensor, wy: Tensor, iterations: int | None) -> Tensor:
-    precondition = _inverse_laplacian(sources)
+def _solve(sources: Tensor, wx: Tensor, wy: Tensor, iterations: int | None, rough: torch.dtype) -> Tensor:
+    precondition = _inverse_laplacian(sources, rough)
     image, residual = torch.zeros_like(sources), sources
     direction = precondition(residual)
     energy = _dot(residual, direction)
     goal = energy * TOLERANCE**2
-    for _ in range(iterations or MOST_ITERATIONS):
+    for remaining in reversed(range(iterations or MOST_ITERATIONS)):
         dx, dy = derivatives(direction)
         applied = _transposed_derivatives(wx * dx, wy * dy)
         # A finished image of the batch stands still: further steps would only chase rounding.
         step = torch.where(energy > goal, energy / _dot(direction, applied).clamp_min(1e-30), 0)
         image = torch.addcmul(image, step, direction)
+        if not remaining:
+            break
         residual = torch.addcmul(residual, -step, applied)
         smoothed = precondition(residual)
         energy, previous = _dot(residual, smoothed), energy
@@ -96,12 +104,13 @@ def _transposed_derivatives(dx: Tensor, dy: Tensor) -> Tensor:
     return (dx[..., :-1] - dx[..., 1:]) + (dy[..., :-1, :] - dy[..., 1:, :])
 
 
-def _inverse_laplacian(like: Tensor) -> Callable[[Tensor], Tensor]:
+def _inverse_laplacian(like: Tensor, dtype: torch.dtype) -> Callable[[Tensor], Tensor]:
     rows, row_eigenvalues = _cosine_basis(like.shape[-2], like)
     columns, column_eigenvalues = _cosine_basis(like.shape[-1], like)
     eigenvalues = row_eigenvalues[:, None] + column_eigenvalues
-    inverse = torch.where(eigenvalues > 0, 1 / eigenvalues, 0)
-    return lambda sources: rows.T @ ((rows @ (sources @ columns.T) * inverse) @ columns)
+    inverse = torch.where(eigenvalues > 0, 1 / eigenvalues, 0).to(dtype)
+    rows, columns = rows.to(dtype), columns.to(dtype)
+    return lambda sources: (rows.T @ ((rows @ (sources.to(dtype) @ columns.T) * inverse) @ columns)).to(like)
 
 
 def _cosine_basis(size: int, like: Tensor) -> Pair:

@@ -97,7 +97,9 @@ def cutouts(rng: Generator) -> np.ndarray:
         centre, radius = rng.integers(0, SIDE, 2), largest * rng.uniform(0.2, 1, 2)
         tone = 255 if solid else int(rng.integers(256))
         outline = [
-            cv2.ellipse2Poly(centre.tolist(), radius.astype(int).tolist(), int(rng.integers(180)), 0, 360, 10),
+            cv2.ellipse2Poly(
+                centre.tolist(), radius.astype(int).tolist(), int(rng.integers(180)), 0, 360, 10
+            ),
             centre + radius * [[-1, -1], [1, -1], [1, 1], [-1, 1]],
             centre + radius * rng.normal(0, 0.8, (4, 2)),
         ][shape]

@@ -32,7 +32,9 @@ class Stage:
 
 
 def _direction(azimuth: float, elevation: float) -> np.ndarray:
-    return np.array([np.sin(azimuth) * np.cos(elevation), np.sin(elevation), np.cos(azimuth) * np.cos(elevation)])
+    return np.array(
+        [np.sin(azimuth) * np.cos(elevation), np.sin(elevation), np.cos(azimuth) * np.cos(elevation)]
+    )
 
 
 def _lamp_around(spread: float, low: float, high: float) -> Callable[[Generator], Lamp]:
@@ -106,7 +108,9 @@ def room(rng: Generator) -> Stage:
 def _on_wall(rng: Generator, half: np.ndarray) -> Shape:
     """A picture, a cupboard or a curtain."""
     if rng.random() < 0.35:
-        shape = placed(sheet(rng, 128, 1.5), (rng.uniform(0.4, 1), rng.uniform(0.6, 1.2), 0.8), at=(0, 0, 0.1))
+        shape = placed(
+            sheet(rng, 128, 1.5), (rng.uniform(0.4, 1), rng.uniform(0.6, 1.2), 0.8), at=(0, 0, 0.1)
+        )
     else:
         shape = placed(box(rng), (*rng.uniform(0.15, 0.7, 2), log_uniform(rng, 0.01, 0.35)))
     side = rng.choice([-1, 0, 0, 1])

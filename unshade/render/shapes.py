@@ -80,7 +80,9 @@ def vessel(rng: Generator, detail: int) -> Shape:
     """A cup, can, bottle or vase, with its inside."""
     height = np.linspace(-1, 1, detail)[:, None]
     profile = _heights(noise(rng, log_uniform(rng, 0.7, 3), falloff=6)[:, :1], detail, 1)
-    radius = rng.uniform(0.4, 0.8) * np.exp(profile * rng.choice([0, 0.1, 0.25]) + height * rng.normal(0, 0.15))
+    radius = rng.uniform(0.4, 0.8) * np.exp(
+        profile * rng.choice([0, 0.1, 0.25]) + height * rng.normal(0, 0.15)
+    )
     radius = radius + rng.choice([0, 0, 2]) * _heights(relief(rng), detail, detail)
     outside, inside = _revolved(radius, height), _revolved(radius * 0.92, height)
     opening = rng.choice([0, 1])
@@ -117,7 +119,9 @@ def figure(rng: Generator, detail: int) -> Shape:
 def foliage(rng: Generator, detail: int) -> Shape:
     uv = _unit_square(7, 3)
     across, along = 2 * uv[..., 0] - 1, 2 * uv[..., 1] - 1
-    leaf = [Grid(np.dstack([0.4 * across * (1.01 - along**2), along, 0.3 * (along**2 + across**2)]), uv * 0.3)]
+    leaf = [
+        Grid(np.dstack([0.4 * across * (1.01 - along**2), along, 0.3 * (along**2 + across**2)]), uv * 0.3)
+    ]
     size = rng.uniform(0.2, 0.5)
     leaves = [placed(leaf, size, rng.normal(0, 2, 3), rng.normal(0, 0.4, 3)) for _ in range(int(9 / size))]
     return [grid for (grid,) in leaves]

@@ -59,11 +59,15 @@ def trace(stage: Stage, lamps: list[Lamp], size: tuple[int, int], rng: Generator
     for lamp in lamps:
         direct_only = {"type": "direct", "bsdf_samples": 0, "hide_emitters": True}
         # Under white paint the radiance is the shading.
-        direct = render(scene_of(np.ones_like(colours), lamp), direct_only, 1, 9 if lamp.softness < 0.05 else 16)
+        direct = render(
+            scene_of(np.ones_like(colours), lamp), direct_only, 1, 9 if lamp.softness < 0.05 else 16
+        )
         direct = smooth(direct[..., :1], passes=int(lamp.softness > 0.06) + int(lamp.softness > 0.3))
         scene = scene_of(colours, lamp)
         # Both share their random numbers, so the difference is the bounced light alone.
-        paths = [render(scene, {"type": "path", "max_depth": d, "hide_emitters": True}, 0.5, 4) for d in (2, 4)]
+        paths = [
+            render(scene, {"type": "path", "max_depth": d, "hide_emitters": True}, 0.5, 4) for d in (2, 4)
+        ]
         bounced = cv2.resize(np.maximum(paths[1] - paths[0], 0) / np.maximum(albedo, 0.05), size)
         shading = direct + smooth(np.minimum(bounced, 3 * np.percentile(bounced, 98)), passes=5)
         shading[_halved(objects) == 0] = 0
@@ -74,7 +78,9 @@ def trace(stage: Stage, lamps: list[Lamp], size: tuple[int, int], rng: Generator
         lobe = (halfway * normals).sum(2).clip(0, 1) ** sharpness * np.sqrt(sharpness) / 10
         highlights.append(direct[..., 0] * lobe / bright)
     valid = _halved(objects > 0) == 1
-    return Trace(objects, seen[..., :2], np.array(shadings, np.float32), np.array(highlights, np.float32), valid)
+    return Trace(
+        objects, seen[..., :2], np.array(shadings, np.float32), np.array(highlights, np.float32), valid
+    )
 
 
 def _mitsuba() -> Any:
