@@ -53,7 +53,7 @@ def bilateral_solve(
     dtype = torch.promote_types(target.dtype, torch.float32)
     # Apple's GPUs have no float64, which the grid needs.
     device = torch.device("cpu") if target.device.type == "mps" else target.device
-    guide = guide.detach().to(device)
+    guide = guide.detach().to(device, torch.promote_types(guide.dtype, torch.float32))
     if confidence is not None:
         confidence = confidence.to(device, dtype).clamp_min(CONFIDENCE_FLOOR)
 

@@ -1,0 +1,1 @@
+"""What the `unshade` command does with files. The library itself works on arrays."""

@@ -1,0 +1,83 @@
+"""Retexturing and swapping light, from files to files."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from unshade.colour import srgb_to_linear
+from unshade.commands.naming import distinct_names, refuse_overwriting, refuse_unwritable
+from unshade.commands.splitting import Mask, Splitter, check_same_size
+from unshade.edit import retexture, swap_lighting
+from unshade.errors import UnshadeError
+from unshade.files import read_photo, write_image
+
+# A finished picture is for looking at, unless its format is one for further work.
+_ENCODINGS = {
+    ".png": "srgb",
+    ".jpg": "srgb",
+    ".jpeg": "srgb",
+    ".tif": "linear",
+    ".tiff": "linear",
+    ".exr": "linear",
+}
+
+
+def retexture_file(
+    photo: Path,
+    mask: Path,
+    surface: Path | str,
+    out: Path,
+    splitter: Splitter,
+    *,
+    tile: int | None = None,
+    overwrite: bool = False,
+) -> None:
+    """`surface` is a texture's path, or a colour as CSS names it."""
+    if out.suffix.lower() not in _ENCODINGS:
+        raise UnshadeError(f"--out is the picture to write: end its name in one of {', '.join(_ENCODINGS)}.")
+    inputs = [photo, mask, surface] if isinstance(surface, Path) else [photo, mask]
+    _refuse([out], inputs, overwrite)
+    texture = _read_texture(surface, splitter.encoding) if isinstance(surface, Path) else _colour(surface)
+    region = Mask.read(mask).inside
+    image, opaque = splitter.read(photo)
+    check_same_size(photo, image, mask, region)
+    _write(out, retexture(splitter.split(image, opaque), region, texture, tile=tile))
+
+
+def swap_files(
+    first: Path, second: Path, out: Path, splitter: Splitter, *, suffix: str = ".png", overwrite: bool = False
+) -> list[Path]:
+    """Write each frame under the other's light into the folder `out`."""
+    one, other = distinct_names([first, second], [Path(first.stem), Path(second.stem)])
+    results = [out / f"{one}_lit_as_{other}{suffix}", out / f"{other}_lit_as_{one}{suffix}"]
+    _refuse(results, [first, second], overwrite)
+    frames = splitter.read(first), splitter.read(second)
+    check_same_size(first, frames[0][0], second, frames[1][0])
+    swapped = swap_lighting(*(splitter.split(*frame) for frame in frames))
+    for result, image in zip(results, swapped, strict=True):
+        _write(result, image)
+    return results
+
+
+def _refuse(results: list[Path], inputs: list[Path], overwrite: bool) -> None:
+    refuse_unwritable(results[0].parent)
+    refuse_overwriting(results, set(map(os.path.realpath, inputs)), overwrite)
+
+
+def _read_texture(path: Path, encoding: str | None) -> np.ndarray:
+    texture = read_photo(path, encoding)
+    return np.dstack([texture.pixels, texture.valid])
+
+
+def _colour(name: str) -> np.ndarray:
+    from PIL import ImageColor
+
+    try:
+        return srgb_to_linear(np.array(ImageColor.getrgb(name)[:3]) / 255)
+    except ValueError:
+        raise UnshadeError(f"--colour {name!r} is no colour. Give one such as teal or '#b03030'.") from None
+
+
+def _write(path: Path, image: np.ndarray) -> None:
+    write_image(path, image, _ENCODINGS[path.suffix.lower()])

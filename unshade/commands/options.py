@@ -1,0 +1,79 @@
+"""The options that say how to decompose, which every `unshade` command takes."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from unshade.errors import UnshadeError
+
+if TYPE_CHECKING:
+    from unshade.commands.splitting import Splitter
+
+
+class Method(StrEnum):
+    NET = "net"
+    TAPPEN = "tappen"
+    RETINEX = "retinex"
+
+
+class Format(StrEnum):
+    EXR = "exr"
+    PNG = "png"
+    TIFF = "tiff"
+
+
+MethodOption = Annotated[Method, typer.Option("--method", help="The network, or a classical method.")]
+ModelOption = Annotated[
+    Path | None, typer.Option("--model", metavar="RUN", help="A training run, in place of the shipped model.")
+]
+ColouredOption = Annotated[bool, typer.Option("--coloured", help="Let the shading have colour.")]
+SolverOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--solver/--no-solver", help="Flatten the reflectance. By default, as the model was trained."
+    ),
+]
+DeviceOption = Annotated[
+    str | None, typer.Option("--device", help="Such as cpu or cuda:1. By default a GPU if there is one.")
+]
+OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
+
+_METHODS_OF = {
+    "--model": (Method.NET, Method.TAPPEN),
+    "--solver": (Method.NET,),
+    "--device": (Method.NET,),
+}
+
+
+def make_splitter(
+    method: Method,
+    model: Path | None,
+    encoding: str | None,
+    coloured: bool,
+    solver: bool | None = None,
+    device: str | None = None,
+    **tappen: Any,
+) -> "Splitter":
+    """Refuse an option that `method` would ignore. `tappen` holds that method's flags, by their names."""
+    from unshade.commands.splitting import Splitter
+
+    flags = {f"--{name.replace('_', '-')}": value for name, value in tappen.items()}
+    for flag, value in {"--model": model, "--solver": solver, "--device": device, **flags}.items():
+        methods = _METHODS_OF.get(flag, (Method.TAPPEN,))
+        if value is not None and value is not False and method not in methods:
+            raise UnshadeError(f"{flag} is only for --method {' or '.join(methods)}. Leave one of them out.")
+    options = None
+    if method == Method.TAPPEN:
+        from unshade.tappen import TappenOptions
+
+        options = TappenOptions(
+            colour=not tappen.get("no_colour"),
+            form=not tappen.get("no_form"),
+            propagation=not tappen.get("no_propagation"),
+            slides=bool(tappen.get("slides")),
+            light=tappen.get("light"),
+            model=model,
+        )
+    return Splitter(method.value, model, encoding, coloured, solver, device, options)

@@ -1,0 +1,85 @@
+"""From a file to its layers, with the settings that the `unshade` commands share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from unshade.errors import UnshadeError
+from unshade.files import read_mask, read_photo
+from unshade.layers import Layers
+
+if TYPE_CHECKING:
+    from unshade.tappen import TappenOptions
+
+
+@dataclass(frozen=True)
+class Mask:
+    path: Path
+    inside: np.ndarray
+
+    @classmethod
+    def read(cls, path: Path) -> "Mask":
+        inside = read_mask(path)
+        if not inside.any():
+            raise UnshadeError(f"{path}: the mask is empty. Paint the part that you mean white.")
+        return cls(path, inside)
+
+
+@dataclass(frozen=True)
+class Splitter:
+    """Reads and decomposes any number of photographs with one model."""
+
+    method: str = "net"
+    model: Path | None = None
+    encoding: str | None = None
+    coloured: bool = False
+    solver: bool | None = None
+    device: str | None = None
+    tappen: "TappenOptions | None" = None
+
+    def load(self) -> Callable[..., Layers]:
+        """Load torch and the model, which takes a second the first time, and fails for a bad model."""
+        return _decomposer(self)
+
+    def split(self, image: np.ndarray, inside: np.ndarray | None) -> Layers:
+        return self.load()(image, mask=inside)
+
+    def read(self, path: Path, mask: Mask | None = None) -> tuple[np.ndarray, np.ndarray | None]:
+        """The image, and which of its pixels count: those that are opaque and inside `mask`."""
+        photo = read_photo(path, self.encoding)
+        inside = photo.valid
+        if mask:
+            check_same_size(path, photo.pixels, mask.path, mask.inside)
+            inside = inside & mask.inside
+        if not inside.any():
+            raise UnshadeError(
+                f"{path}: all that would be decomposed is transparent. Give an opaque picture."
+            )
+        return photo.pixels, None if inside.all() else inside
+
+
+@lru_cache(maxsize=1)
+def _decomposer(splitter: Splitter) -> Callable[..., Layers]:
+    from unshade.decomposition import decompose
+
+    if splitter.method == "tappen":
+        from unshade.tappen.model import load_tappen
+
+        load_tappen(splitter.model)
+    model = None
+    if splitter.method == "net":
+        from unshade.model import load_model
+
+        model = load_model(splitter.model, splitter.device)
+    settings = {"coloured": splitter.coloured, "solver": splitter.solver, "tappen": splitter.tappen}
+    return partial(decompose, method=splitter.method, model=model, **settings)
+
+
+def check_same_size(path: Path, picture: np.ndarray, other_path: Path, other: np.ndarray) -> None:
+    if picture.shape[:2] != other.shape[:2]:
+        size, other_size = (f"{each.shape[1]} x {each.shape[0]}" for each in (picture, other))
+        raise UnshadeError(f"{path} is {size} but {other_path} is {other_size}. Give them at one size.")

@@ -1,0 +1,88 @@
+"""What a decomposition is for: new surfaces under the old light, and one frame under another's light."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from unshade.colour import grey
+from unshade.errors import UnshadeError
+from unshade.layers import Layers
+from unshade.sheet import sample
+from unshade.sizes import shrink
+
+
+def retexture(
+    layers: Layers, mask: np.ndarray, texture: np.ndarray | Sequence[float], *, tile: int | None = None
+) -> np.ndarray:
+    """The photograph with a new reflectance inside `mask`, under its own shading: linear (H, W, 3).
+
+    Args:
+        layers: the photograph's decomposition.
+        mask: (H, W), bool or 0 to 1 for a soft edge.
+        texture: a linear RGB colour, or a linear picture (h, w, 3), or (h, w, 4) with alpha. A picture of
+            the photograph's size stays in place. Any other is scaled to cover the mask, keeping its shape.
+        tile: repeat the picture instead, each copy this many pixels wide.
+    """
+    mask, texture = np.asarray(mask), np.asarray(texture, np.float32)
+    _check(layers, mask, texture, tile)
+    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+    box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    if texture.shape[:2] == mask.shape and tile is None:
+        texture = texture[box]
+    elif texture.ndim == 3:
+        texture = _spread(texture, *mask[box].shape, tile)
+    cover = mask[box][..., None].astype(np.float32)
+    if texture.shape[-1] == 4:
+        cover *= texture[..., 3:]
+    image = layers.reflectance * layers.shading
+    image[box] = (1 - cover) * image[box] + cover * texture[..., :3] * layers.shading[box]
+    return image
+
+
+def swap_lighting(first: Layers, second: Layers) -> tuple[np.ndarray, np.ndarray]:
+    """For two frames of one view: the first under the second's light, and the second under the first's."""
+    if first.reflectance.shape != second.reflectance.shape:
+        sizes = " and ".join(_size(layers.reflectance) for layers in (first, second))
+        raise UnshadeError(f"the frames are {sizes}. Give two frames of one view, at one size.")
+    # Each decomposition has a scale of its own, which the reflectance that they share reveals.
+    ones, others = (grey(sample(layers.reflectance)) for layers in (first, second))
+    seen = (ones > 0) & (others > 0)
+    gain = float(np.median(others[seen] / ones[seen])) if seen.any() else 1.0
+    return first.reflectance * (second.shading * gain), second.reflectance * (first.shading / gain)
+
+
+def _spread(texture: np.ndarray, height: int, width: int, tile: int | None) -> np.ndarray:
+    """The texture over an area: tiled from its corner, or else covering it, centred."""
+    import cv2
+
+    size = np.array(texture.shape[1::-1])
+    scale = tile / size[0] if tile else max(width / size[0], height / size[1])
+    # Averaging comes first, because a warp alone would alias a fine texture.
+    texture = shrink(texture, math.ceil(scale * size.max()))
+    shown = np.maximum(1, np.rint(scale * size))
+    step = texture.shape[1::-1] / shown
+    corner = np.zeros(2) if tile else (shown - (width, height)) // 2
+    return cv2.warpAffine(
+        np.ascontiguousarray(texture),
+        np.column_stack([np.diag(step), (corner + 0.5) * step - 0.5]),
+        (width, height),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_WRAP if tile else cv2.BORDER_REPLICATE,
+    )
+
+
+def _check(layers: Layers, mask: np.ndarray, texture: np.ndarray, tile: int | None) -> None:
+    if mask.shape != layers.reflectance.shape[:2]:
+        raise UnshadeError(f"the mask must have the shape {layers.reflectance.shape[:2]}, not {mask.shape}.")
+    if not (mask.min() >= 0 and 0 < mask.max() <= 1):
+        raise UnshadeError("the mask must be true, or up to 1, where the texture goes, and 0 elsewhere.")
+    is_picture = texture.ndim == 3 and texture.shape[2] in (3, 4) and texture.size
+    if not (is_picture or texture.shape == (3,)) or not np.isfinite(texture).all():
+        raise UnshadeError("the texture must be a finite RGB colour, or a picture (h, w, 3) or (h, w, 4).")
+    if tile is not None and (tile < 1 or not is_picture):
+        raise UnshadeError("tile is the width of a picture's copies: give a picture, and 1 pixel or more.")
+
+
+def _size(picture: np.ndarray) -> str:
+    return f"{picture.shape[1]} x {picture.shape[0]}"
