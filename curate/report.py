@@ -70,7 +70,8 @@ def summary(scenes: Sequence[Outline] | Sequence[Scene]) -> str:
 def print_scenes(scenes: Iterable[Scene]) -> None:
     """Each scene's status, with the reason for every flag that stands or was fixed."""
     for scene in scenes:
-        remarks = counted(len(scene.frames), "frame") + (", virtual" if scene.virtual else "")
+        remarks = counted(len(scene.frames), "frame") + ", virtual" * scene.virtual
+        remarks += ", too few to train on" * scene.too_few_frames
         print_table([(scene.name, scene.status, remarks)])
         rows = [("scene", *_flag_cells(flag)) for flag in scene.flags]
         for frame in scene.frames:
@@ -80,7 +81,11 @@ def print_scenes(scenes: Iterable[Scene]) -> None:
 
 
 def print_details(scene: Scene, twins: Sequence[str]) -> None:
-    status = scene.status + (", by a person" if scene.decision else "")
+    status = (
+        scene.status
+        + ", by a person" * bool(scene.decision)
+        + ", too few frames to train on" * scene.too_few_frames
+    )
     size = scene.frames and "{} x {}".format(*scene.frames[0].size)
     facts = {
         "scene": scene.name + (" (virtual)" if scene.virtual else ""),

@@ -39,6 +39,7 @@ class Connection:
         self.folder = path.with_suffix(".files")
         self.working_side = working_side
         self.read_only = read_only
+        self._own_actions: list[int] = []
         self._thread = threading.local()
 
     @classmethod

@@ -1,13 +1,17 @@
 """Changes that a person makes, logged so that they can be undone."""
 
 import json
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from sqlite3 import Row
 from typing import Any, NamedTuple
 
 from db.connection import now
 from db.settling import Settling
 from db.text import stored_text
+
+AMONG = "FROM actions WHERE id IN (SELECT value FROM json_each(?))"
 
 
 class Edit(NamedTuple):
@@ -26,55 +30,34 @@ class Undone(NamedTuple):
 
 class History(Settling):
     def undo(self) -> Undone | None:
-        """Take back the latest decision, fix, mask, tag, note or split. None if there is none."""
+        """Take back the latest decision, fix, mask, tag, note or move. None if there is none."""
         with self.transaction():
-            for action in self._rows("SELECT * FROM actions ORDER BY id DESC LIMIT 1"):
-                changes = [(Edit(*edit), before) for edit, before in json.loads(action["changes"])]
-                for edit, before in reversed(changes):
-                    # A newer check of the same row is worth more than the state before a fix.
-                    if self._current(edit) == edit.values:
-                        self._restore(edit, before)
-                self.db.execute("DELETE FROM actions WHERE id = ?", [action["id"]])
-                scene_ids = sorted({edit.scene_id for edit, _ in changes})
-                self._settle(scene_ids)
-                return Undone(action["label"], scene_ids)
-        return None
-
-    def _restore(self, edit: Edit, before: dict[str, Any]) -> None:
-        self._update(edit.table, edit.row_id, before)
-        if "split" in before:
-            # Near-duplicates found since the move go back with it.
-            group = "SELECT twin_group FROM scenes WHERE id = ?"
-            self.db.execute(
-                f"UPDATE scenes SET split = ? WHERE twin_group = ({group})", [before["split"], edit.row_id]
-            )
+            if not (action := self._next_to_undo("*")):
+                return None
+            changes = [(Edit(*edit), before) for edit, before in json.loads(action["changes"])]
+            for edit, before in reversed(changes):
+                # What has changed again since, as by a newer check, stays as it is.
+                if self._current(edit) == edit.values:
+                    self._restore(edit, before)
+            self.db.execute("DELETE FROM actions WHERE id = ?", [action["id"]])
+            scene_ids = sorted({edit.scene_id for edit, _ in changes})
+            self._settle(scene_ids)
+            return Undone(action["label"], scene_ids)
 
     def last_action(self) -> str | None:
         """What `undo` would take back."""
-        return self._value("SELECT label FROM actions ORDER BY id DESC LIMIT 1")
+        action = self._next_to_undo("label")
+        return action["label"] if action else None
 
     @contextmanager
     def one_step(self, label: str) -> Iterator[None]:
-        """Make what this thread does in the block one step of undo, without holding the lock."""
-        self._thread.actions = actions = list[int]()
+        """Make what the block does one step of undo, without holding the lock meanwhile."""
+        start = len(self._own_actions)
         try:
             yield
         finally:
-            del self._thread.actions
-            if len(actions) > 1:
+            if len(actions := self._own_actions[start:]) > 1:
                 self._join(actions, label)
-
-    def _join(self, actions: list[int], label: str) -> None:
-        these = "FROM actions WHERE id IN (SELECT value FROM json_each(?))"
-        with self.transaction():
-            rows = self._rows(f"SELECT changes {these} ORDER BY id", [json.dumps(actions)])
-            self.db.execute(f"DELETE {these}", [json.dumps(actions)])
-            self._log(label, [change for row in rows for change in json.loads(row["changes"])])
-
-    def _log(self, label: str, changes: list[Any]) -> int:
-        return self._insert(
-            "actions", {"time": now(), "label": stored_text(label), "changes": json.dumps(changes)}
-        )
 
     @contextmanager
     def _action(self, label: str) -> Iterator[list[Edit]]:
@@ -88,8 +71,35 @@ class History(Settling):
                     self._update(edit.table, edit.row_id, edit.values)
                     changes.append((edit, before))
             if changes:
-                getattr(self._thread, "actions", []).append(self._log(label, changes))
+                self._log(label, changes)
                 self._settle({edit.scene_id for edit, _ in changes})
+
+    def _next_to_undo(self, columns: str) -> Row | None:
+        """This process's own come first, so that a reviewer never undoes the photographer's retake."""
+        rows = self._rows(
+            f"SELECT {columns} {AMONG} ORDER BY id DESC LIMIT 1", [json.dumps(self._own_actions)]
+        )
+        return next(iter(rows or self._rows(f"SELECT {columns} FROM actions ORDER BY id DESC LIMIT 1")), None)
+
+    def _log(self, label: str, changes: list[Any]) -> None:
+        # From the clock, so that the id of an undone action is never given to another.
+        action_id = max(time.time_ns() // 1000, (self._value("SELECT max(id) FROM actions") or 0) + 1)
+        row = {"id": action_id, "time": now(), "label": stored_text(label), "changes": json.dumps(changes)}
+        self._own_actions.append(self._insert("actions", row))
+
+    def _join(self, actions: list[int], label: str) -> None:
+        with self.transaction():
+            rows = self._rows(f"SELECT changes {AMONG} ORDER BY id", [json.dumps(actions)])
+            self.db.execute(f"DELETE {AMONG}", [json.dumps(actions)])
+            if rows:
+                self._log(label, [change for row in rows for change in json.loads(row["changes"])])
+
+    def _restore(self, edit: Edit, before: dict[str, Any]) -> None:
+        self._update(edit.table, edit.row_id, before)
+        if "split" in before:
+            # Near-duplicates found since the move go back with it.
+            group = "twin_group = (SELECT twin_group FROM scenes WHERE id = ?)"
+            self.db.execute(f"UPDATE scenes SET split = ? WHERE {group}", [before["split"], edit.row_id])
 
     def _current(self, edit: Edit) -> dict[str, Any] | None:
         rows = self._rows(f"SELECT {', '.join(edit.values)} FROM {edit.table} WHERE id = ?", [edit.row_id])

@@ -29,6 +29,8 @@ class Merging(Intake, Checks):
     def merge(self, other: Intake, on_file: Callable[[int, int], None] = lambda done, total: None) -> Merged:
         """Copy what `other` has and this store lacks, all or nothing. Merging twice adds nothing."""
         self.require_writable()
+        if other.path == self.path:
+            raise UnshadeError(f"{self.path.name} cannot be merged into itself: name the other store")
         with other.transaction(write=False):
             scenes = [scene for scene in other.scenes() if scene.frames]
             tables = {

@@ -8,8 +8,8 @@ from sqlite3 import Row
 from typing import Any, cast
 
 from db.connection import Connection
-from db.records import Decoding, Flag, Frame, Scene
-from db.status import FEWEST_FRAMES, frame_status
+from db.records import FEWEST_FRAMES, Decoding, Flag, Frame, Scene
+from db.status import frame_status
 from db.text import stored_text
 from unshade.errors import UnshadeError
 

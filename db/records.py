@@ -13,6 +13,8 @@ Status = Literal["accepted", "review", "rejected", "unchecked"]
 Decision = Literal["accepted", "rejected"]
 Split = Literal["train", "validation"]
 
+FEWEST_FRAMES = 2
+
 
 class Flag(NamedTuple):
     """Something a check found."""
@@ -114,6 +116,12 @@ class Scene:
     note: str
     revision: int
     """Grows with every change to the scene or its frames."""
+
+    @property
+    def too_few_frames(self) -> bool:
+        """Whether rejections, or a short shoot, have left it nothing to compare."""
+        left = sum(frame.status != "rejected" for frame in self.frames)
+        return self.status != "rejected" and left < FEWEST_FRAMES
 
     def frame(self, name: str) -> Frame:
         for frame in (*self.frames, self.lights_off):

@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from sqlite3 import Row
 
-from db.records import Decision, Status
-
-FEWEST_FRAMES = 2
+from db.records import FEWEST_FRAMES, Decision, Status
 
 
 def frame_status(frame: Row) -> Status:

@@ -45,12 +45,10 @@ def print_decided(scenes: Sequence[Scene]) -> None:
 
 
 def _frames_in_use(scene: Scene) -> str:
-    from db.status import FEWEST_FRAMES
-
     accepted = sum(frame.status == "accepted" for frame in scene.frames)
     remarks = {
         f"{accepted} of {counted(len(scene.frames), 'frame')} accepted": True,
-        "too few to train on": scene.status != "rejected" and accepted < FEWEST_FRAMES,
+        "too few to train on": scene.too_few_frames,
         "virtual": scene.virtual,
     }
     return ", ".join(remark for remark, applies in remarks.items() if applies)
@@ -77,10 +75,9 @@ def print_verdict(verdict: Verdict) -> None:
         say(f"{counted(len(verdict.strays), 'file')} that no frame names, as an interrupted command leaves:")
         say(*(f"  {path}" for path in verdict.strays))
     if verdict.problems:
-        raise UnshadeError(
-            f"found {counted(len(verdict.problems), 'problem')}: `curate merge` with a sound copy restores lost files"
-        )
-    say(f"The store is sound: {counted(verdict.files, 'original')} match their hashes.")
+        problems = counted(len(verdict.problems), "problem")
+        raise UnshadeError(f"found {problems}: `curate merge` with a sound copy restores lost files")
+    say(f"The store is sound: checked its rows and {counted(verdict.files, 'original')}.")
 
 
 def print_merged(merged: Merged) -> None:

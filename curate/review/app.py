@@ -58,8 +58,7 @@ def outlines(request: Request) -> Response:
 
 def scene(request: Request) -> Response:
     store: Store = request.app.state.store
-    found = find_scene(store, request.path_params["scene"])
-    return JSONResponse(page_scene(found) | {"twins": store.twins(found)})
+    return JSONResponse(page_scene(find_scene(store, request.path_params["scene"])))
 
 
 def focus(request: Request) -> Response:

@@ -23,7 +23,12 @@ def page_scene(scene: Scene) -> dict[str, Any]:
     worst = max(
         scene.frames, key=lambda frame: (frame.decision != "rejected", _trouble(frame), len(frame.fixed))
     )
-    return listed | {"id": scene.id, "revision": scene.revision, "worst": worst.id}
+    return listed | {
+        "id": scene.id, "name": scene.name,
+        "revision": scene.revision,
+        "worst": worst.id,
+        "tooFew": scene.too_few_frames,
+    }
 
 
 def _trouble(frame: Frame) -> tuple[int, int]:

@@ -54,7 +54,7 @@ class Pictures:
         own = self._edges(Shown.of(frame, registered=True))
         moved = self.store.excluded(frame, own.shape)
         if moved.any():
-            return views.deepest_point(moved)
+            return views.busiest_point(moved, own)
         return views.sharpest_corner([own, *self._other_edges(scene, frame)])
 
     def _other_edges(self, scene: Scene, frame: Frame) -> list[np.ndarray]:

@@ -5,6 +5,8 @@ import numpy as np
 
 from unshade.colour import grey
 
+# At 1, half a pixel gives only a pale fringe.
+FRINGE_GAIN = 3
 MASK_COLOUR = (1.0, 0.03, 0.08)
 IGNORED_COLOUR = (0.05, 0.25, 1.0)
 
@@ -39,7 +41,10 @@ def overlay(own: np.ndarray, others: list[np.ndarray]) -> np.ndarray:
         1.25 - 0.6 * np.abs(near_own - near_shared) / (near_own + near_shared)
     )
     own, shared = (own * np.minimum(both / near_own, 1.8), shared * np.minimum(both / near_shared, 1.8))
-    return cv2.merge([own, (own + shared) / 2, shared]) ** 2
+    middle = (own + shared) / 2
+    # Smooth shading gives faint "edges" that differ from light to light: those stay grey.
+    fringe = FRINGE_GAIN * (own - shared) / 2 * np.minimum(2.5 * middle, 1)
+    return np.clip(cv2.merge([middle + fringe, middle, middle - fringe]), 0, 1) ** 2
 
 
 def tint(mask: np.ndarray, colour: tuple[float, float, float]) -> np.ndarray:
@@ -59,10 +64,10 @@ def sharpest_corner(edge_maps: list[np.ndarray]) -> tuple[float, float]:
     return float(x) + 0.5, float(y) + 0.5
 
 
-def deepest_point(mask: np.ndarray) -> tuple[float, float]:
-    depth = cv2.distanceTransform(np.pad(mask, 1).astype(np.uint8), cv2.DIST_L2, 3)
-    x, y = cv2.minMaxLoc(depth)[3]
-    return x - 0.5, y - 0.5
+def busiest_point(mask: np.ndarray, edge_map: np.ndarray) -> tuple[float, float]:
+    """Where the masked part has the most edges."""
+    x, y = cv2.minMaxLoc(_around((edge_map + 0.01) * mask, 21))[3]
+    return x + 0.5, y + 0.5
 
 
 def _log_grey(pixels: np.ndarray) -> np.ndarray:

@@ -88,6 +88,17 @@ def test_undoing_a_fix_keeps_a_newer_check(store):
     assert statuses(store.reload(scene)) == ["accepted", "review", "accepted"]
 
 
+def test_undo_takes_back_ones_own_work_before_anothers(store):
+    desk, shelf = checked_scene(store, "desk"), checked_scene(store, "shelf")
+    with store.one_step("tidy up"):
+        store.decide([desk], "rejected")
+        store.tag([desk], ["dull"])
+    Store.open(store.path).decide_frames(shelf.frames[:1], "rejected")
+    assert store.undo() == ("tidy up", [desk.id])
+    assert (store.reload(desk).status, store.reload(desk).tags) == ("accepted", ())
+    assert store.last_action() == "reject 0.png of shelf"
+
+
 STEPS = [
     lambda store, scene: store.decide([scene], "accepted"),
     lambda store, scene: store.decide([scene], "rejected"),

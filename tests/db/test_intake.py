@@ -31,7 +31,7 @@ def test_a_camera_that_repeats_a_name_loses_no_frame(store):
 
 def test_a_frame_of_another_size_is_refused(store):
     scene = add_scene(store, "desk")
-    with pytest.raises(UnshadeError, match="big.png is 60 x 40"):
+    with pytest.raises(UnshadeError, match=r"big.png is 60 x 40"):
         store.add_frame(scene, b"", "big.png", size=(60, 40))
     assert store.reload(scene) == scene
 

@@ -26,7 +26,7 @@ def test_a_frame_is_decoded_once_and_its_cache_can_go(store):
     store.original(frame).unlink()
     np.testing.assert_array_equal(store.working(frame).pixels, first)
     shutil.rmtree(store.folder / "cache")
-    with pytest.raises(UnshadeError, match="'0.png' is missing"):
+    with pytest.raises(UnshadeError, match=r"'0.png' is missing"):
         store.working(frame)
 
 

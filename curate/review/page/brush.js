@@ -1,6 +1,6 @@
 // Mending a mask. A stroke is drawn here while it lasts, and sent to the store when it ends.
 import { change } from "./decisions.js";
-import { state, update } from "./state.js";
+import { announce, state, update } from "./state.js";
 
 export function attachBrush(pane) {
   const { canvas } = pane;
@@ -21,7 +21,8 @@ export function attachBrush(pane) {
 
 async function save(stroke) {
   await change(stroke);
-  if (state.stroke === stroke) update({ stroke: null }, "pixels");
+  stroke.sent = true;
+  announce("pixels");
 }
 
 export function resizeBrush(factor) {
@@ -29,8 +30,9 @@ export function resizeBrush(factor) {
 }
 
 export function paintBrush(pane) {
+  if (state.stroke?.sent && pane.complete) state.stroke = null;
   const { stroke, point, brushRadius } = state;
-  if (stroke) {
+  if (stroke?.frame === pane.frame.id) {
     const strokeStyle = stroke.do === "erase" ? "#ffffff66" : "#ff305066";
     Object.assign(pane.context, { strokeStyle, lineWidth: 2 * stroke.radius, lineCap: "round", lineJoin: "round" });
     pane.context.stroke(new Path2D(`M${stroke.points.join("L")}h0.01`));

@@ -8,6 +8,8 @@ const KEY_NAMES = { ArrowDown: "↓", ArrowUp: "↑", ArrowLeft: "←", ArrowRig
 
 const view = (name) => ({ run: () => update({ view: name }), on: () => state.view === name });
 const toggle = (name) => ({ run: () => update({ [name]: !state[name] }), on: () => state[name] });
+const showsPhoto = () => !["edges", "compare"].includes(state.view);
+const hasShift = () => !["compare", "mask"].includes(state.view) && state.scene.frames.some((frame) => frame.registered);
 const toggleHelp = () => ($("help").open ? $("help").close() : $("help").showModal());
 
 const GROUPS = {
@@ -16,7 +18,7 @@ const GROUPS = {
     reject: { keys: ["r"], label: "Reject", help: "Reject the scene", run: () => decide("rejected") },
     fix: { keys: ["f"], label: "Fix", help: "Register, mask and check again", run: fix },
     drop: { keys: ["x"], label: "Drop frame", help: "Drop the frame, or restore it", run: dropFrame },
-    undo: { keys: ["u"], label: "Undo", help: "Undo the last change", run: undo },
+    undo: { keys: ["u"], label: "Undo", help: "Undo the last change", run: undo, applies: () => state.undo },
     tags: { keys: ["t"], label: "Tags", run: () => $("tags").focus() },
     note: { keys: ["w"], label: "Write a note", run: () => $("note").focus() },
   },
@@ -34,8 +36,8 @@ const GROUPS = {
     edges: { keys: ["3"], label: "Edges", help: "Edges, over those of the others", ...view("edges") },
     compare: { keys: ["4"], label: "Before / after", help: "Before and after the fix", ...view("compare") },
     mask: { keys: ["5"], label: "Mask", help: "The mask, with a brush", ...view("mask") },
-    registered: { keys: ["b"], label: "Registered", help: "Registered, or as shot", ...toggle("registered") },
-    even: { keys: ["l"], label: "Even light", help: "Even out the light", ...toggle("even") },
+    registered: { keys: ["b"], label: "Registered", help: "Registered, or as shot", ...toggle("registered"), applies: hasShift },
+    even: { keys: ["l"], label: "Even light", help: "Even out the light", ...toggle("even"), applies: showsPhoto },
     zoom: { keys: ["z"], label: "Zoom", help: "Zoom in where the loupe is", ...toggle("zoomed") },
   },
   Brush: {
@@ -55,7 +57,11 @@ export function button(name) {
 }
 
 export function markButtons() {
-  for (const element of document.querySelectorAll("button")) element.ariaPressed = COMMANDS[element.name].on?.() ?? null;
+  for (const element of document.querySelectorAll("button")) {
+    const { on, applies = () => true } = COMMANDS[element.name];
+    element.disabled = !applies();
+    element.ariaPressed = on ? on() && !element.disabled : null;
+  }
 }
 
 export function helpSheet() {

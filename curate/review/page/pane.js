@@ -10,13 +10,13 @@ export class Pane {
     this.context = this.canvas.getContext("2d");
   }
 
-  show({ frame, layers, remark }, selected) {
+  show({ frame, layers, caption }, selected) {
+    if (frame.id !== this.frame?.id) this.stack = [];
     this.frame = frame;
     this.layers = layers;
     this.element.classList.toggle("selected", selected);
     this.element.classList.toggle("dropped", frame.dropped);
-    const label = [frame.name, frame.dropped ? "dropped" : remark].filter(Boolean).join(" · ");
-    this.caption.replaceChildren(dot(frame.status), el("span", { className: "clip" }, label));
+    this.caption.replaceChildren(dot(frame.status), el("span", { className: "clip" }, caption));
   }
 
   /** `place(picture, box)` gives the scale and offset from the picture's pixels to the box's. */
@@ -25,7 +25,11 @@ export class Pane {
     const box = { width: canvas.clientWidth, height: canvas.clientHeight };
     canvas.width = Math.round(box.width * devicePixelRatio);
     canvas.height = Math.round(box.height * devicePixelRatio);
-    this.picture = loaded(this.layers[0]);
+    const fresh = this.layers.map(loaded);
+    this.complete = fresh.every(Boolean);
+    // Another picture of the same frame replaces the last only once it is all here, so nothing flickers.
+    if (this.complete || !this.stack[0]) this.stack = fresh;
+    this.picture = this.stack[0];
     if (!this.picture) return false;
     const { scale, x, y } = (this.placing = place(this.picture, box));
     context.scale(devicePixelRatio, devicePixelRatio);
@@ -33,7 +37,7 @@ export class Pane {
     // Magnified, every pixel is a square: smoothing would hide a fraction of one.
     context.imageSmoothingEnabled = scale < 3;
     context.imageSmoothingQuality = "high";
-    for (const layer of this.layers.map(loaded).filter(Boolean)) context.drawImage(layer, 0, 0);
+    for (const layer of this.stack.filter(Boolean)) context.drawImage(layer, 0, 0);
     return true;
   }
 

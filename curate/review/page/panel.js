@@ -4,21 +4,23 @@ import { $, dot, el } from "./dom.js";
 import { selectedFrame, state, update } from "./state.js";
 
 const STATUS_WORDS = { review: "To review", accepted: "Accepted", rejected: "Rejected", unchecked: "Not checked yet" };
+const TOO_FEW = { flag: "too few frames", reason: "training needs two accepted frames of a scene", holds: true };
 
 export function drawPanel() {
   const { scene } = state;
   const status = STATUS_WORDS[scene.status] + (scene.status === "accepted" && !scene.decided ? " by the check" : "");
   const facts = [scene.virtual && "virtual", scene.split, scene.frames[0].size.join(" × ")].filter(Boolean);
-  $("name").textContent = scene.scene;
+  const findings = scene.tooFew ? [TOO_FEW, ...scene.findings] : scene.findings;
+  $("name").textContent = scene.name;
   $("facts").replaceChildren(el("span", { className: `badge ${scene.status}` }, status), ` · ${facts.join(" · ")}`);
-  $("findings").replaceChildren(...scene.findings.map(finding), ...scene.frames.map(frameCard));
+  $("findings").replaceChildren(...findings.map(finding), ...scene.frames.map(frameCard));
   $("findings").querySelector(".selected").scrollIntoView({ block: "nearest" });
   for (const [field, value] of [[$("tags"), scene.tags.join(", ")], [$("note"), scene.note]]) {
     if (document.activeElement !== field) field.value = value;
   }
   const { drop, undo } = $("decisions").children;
   drop.lastChild.textContent = selectedFrame().dropped ? "Restore" : "Drop frame";
-  Object.assign(undo, { disabled: !state.undo, title: `Undo: ${state.undo}` });
+  undo.title = `Undo: ${state.undo ?? "nothing"}`;
 }
 
 function finding({ flag, reason, fixed, holds }) {

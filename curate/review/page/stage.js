@@ -23,7 +23,7 @@ export function drawStage() {
   fill($("stage"), stage, stagePanes(state), stagePane);
   fill($("loupes"), loupes, loupePanes(state), selectingPane);
   layOut();
-  loupes.find((pane) => pane.frame.id === state.frameId).element.scrollIntoView({ block: "nearest", inline: "nearest" });
+  loupes.find((pane) => pane.frame.id === state.frameId).element.scrollIntoView({ block: "nearest" });
   paint();
 }
 
@@ -115,7 +115,8 @@ function loupeField([x, y]) {
 const crosshair = ([x, y]) => new Path2D(`M${x - 4} ${y}h3m2 0h3M${x} ${y - 4}v3m0 2v3`);
 
 setInterval(() => {
-  if (state.view !== "blink") return;
+  if (state.view !== "blink" || !state.scene) return;
   state.blinkOther = !state.blinkOther;
-  drawStage();
+  fill($("stage"), stage, stagePanes(state), stagePane);
+  paint();
 }, BLINK_MS);

@@ -13,9 +13,11 @@ export const hintFor = (view) => HINTS[view];
 /** A mask belongs to the frame as it was shot, so it is painted there. */
 const sideOf = ({ view, registered }) => (registered && view !== "mask" ? "after" : "before");
 
-function pane(frame, kinds, side, remark = "") {
+function pane(frame, kinds, side, caption) {
   const layers = kinds.map((kind) => frame.pictures[kind]?.[side]).filter(Boolean);
-  return { frame, layers, remark: remark || (frame.registered && side === "after" ? "registered" : "") };
+  const faults = frame.findings.filter(({ holds, fixed }) => holds && !fixed).map(({ flag }) => flag);
+  const remarks = frame.dropped ? ["dropped"] : frame.registered && side === "after" ? ["registered"] : faults;
+  return { frame, layers, caption: caption ?? [frame.name, ...remarks].join(" · ") };
 }
 
 export function stagePanes(shown) {
@@ -23,6 +25,7 @@ export function stagePanes(shown) {
   const frame = scene.frames.find(({ id }) => id === shown.frameId);
   const side = sideOf(shown);
   const photo = even ? "even" : "photo";
+  const mendable = frame.registered || frame.pictures.mask;
   switch (view) {
     case "frames":
       return scene.frames.map((each) => pane(each, [photo, "mask"], side));
@@ -32,8 +35,8 @@ export function stagePanes(shown) {
       return [pane(frame, ["edges"], side)];
     case "compare":
       return [
-        pane(frame, ["edges"], "before", "as shot"),
-        pane(frame, ["edges", "mask"], "after", frame.registered || frame.pictures.mask ? "with the fix" : "nothing to fix"),
+        pane(frame, ["edges"], "before", "Before: as shot"),
+        pane(frame, ["edges", "mask"], "after", mendable ? "After: as training gets it" : "After: nothing to fix"),
       ];
     case "mask":
       return [pane(frame, [photo, "ignored", "mask"], side)];

@@ -1,0 +1,125 @@
+import socket
+
+import numpy as np
+import pytest
+from starlette.testclient import TestClient
+
+from curate.review import views
+from curate.review.app import review_app
+from curate.review.serve import serve
+from db import Store
+from tests.curate.sets import days_store, lit_frames, slid
+from tests.db.stores import png
+from unshade.colour import to_display
+from unshade.errors import UnshadeError
+
+REJECT = {"do": "decide", "scene": 1, "decision": "rejected", "seen": [1, 2, 3]}
+
+
+@pytest.fixture
+def store(tmp_path, tmp_path_factory):
+    return days_store(tmp_path, tmp_path_factory)
+
+
+def client_of(store):
+    return TestClient(review_app(store, "secret"), base_url="http://127.0.0.1:8765/secret/")
+
+
+@pytest.fixture
+def client(store):
+    return client_of(store)
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"host": "rebound.test:8765"},
+        {"host": "localhost.rebound.test"},
+        {"origin": "http://elsewhere.test"},
+        {"origin": "http://127.0.0.1:3000"},
+        {"origin": "null"},
+        {"sec-fetch-site": "cross-site"},
+        {"sec-fetch-site": "same-site", "sec-fetch-dest": "image"},
+    ],
+)
+def test_another_page_can_neither_read_nor_post(client, store, headers):
+    assert client.get("scenes", headers=headers).status_code == 403
+    assert client.post("actions", json=REJECT, headers=headers).status_code == 403
+    assert store.scene("clean").status == "accepted"
+
+
+@pytest.mark.parametrize("path", ["/", "/scenes", "/secre/scenes", "/é/"])
+def test_nothing_is_served_without_the_secret(client, path):
+    reply = client.get(f"http://127.0.0.1:8765{path}")
+    assert (reply.status_code, "secret" in reply.text) == (403, False)
+
+
+def test_a_tunnel_may_use_another_name_and_port(client, store):
+    tunnel = {"host": "localhost:9000", "origin": "http://localhost:9000", "sec-fetch-site": "same-origin"}
+    assert client.post("actions", json=REJECT, headers=tunnel).status_code == 200
+    assert store.scene("clean").status == "rejected"
+
+
+def test_the_page_cannot_be_framed_or_load_from_elsewhere(client):
+    policy = client.get("").headers["content-security-policy"]
+    assert "default-src 'self'" in policy and "frame-ancestors 'none'" in policy
+
+
+def test_only_what_changed_is_sent_again(client):
+    revision = client.get("scenes").json()["revision"]
+    assert client.get(f"scenes?after={revision}").json()["scenes"] == []
+    client.post("actions", json=REJECT)
+    assert [scene["name"] for scene in client.get(f"scenes?after={revision}").json()["scenes"]] == ["clean"]
+
+
+def test_a_frame_that_was_not_on_the_screen_gets_no_decision(client, store):
+    scene = store.scene("clean")
+    store.add_frame(scene, png(to_display(lit_frames(9)[0])), "late.png", size=scene.frames[0].size)
+    client.post("actions", json=REJECT | {"decision": "accepted"})
+    assert store.reload(scene).frame("late.png").status == "unchecked"
+
+
+@pytest.mark.parametrize(
+    "fault", [{"scene": 99}, {"scene": 10**30}, {"decision": "maybe"}, {"do": "drop", "frame": 5}]
+)
+def test_a_bad_request_changes_nothing(client, store, fault):
+    assert client.post("actions", json=REJECT | fault).status_code == 400
+    assert store.last_action() is None
+
+
+def test_a_read_only_store_is_shown_and_says_why_it_takes_no_decision(store):
+    client = client_of(Store.open(store.path, read_only=True))
+    assert (
+        client.get(client.get("scenes/1").json()["frames"][0]["pictures"]["edges"]["before"]).status_code
+        == 200
+    )
+    assert "read-only" in client.post("actions", json=REJECT).json()["error"]
+
+
+def test_a_port_in_use_is_one_line(store):
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(UnshadeError, match="--port"):
+        serve(store, taken.getsockname()[1], open_browser=False)
+
+
+def test_half_a_pixel_shows_as_colour_and_a_change_of_light_does_not():
+    own, *others = lit_frames(0)
+
+    def colourfulness(frame):
+        shown = to_display(views.overlay(views.edges(frame), [views.edges(other) for other in others]))
+        return np.percentile(np.abs(shown[..., 0] - shown[..., 2].astype(int)), 95)
+
+    assert colourfulness(slid(own, 0.5)) > max(100, 4 * colourfulness(own))
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 3), (40, 60, 3)])
+@pytest.mark.parametrize("level", [0, -1, 1e6])
+def test_a_featureless_frame_can_be_shown(shape, level):
+    frame = np.full(shape, level, np.float32)
+    edges = views.edges(frame)
+    shown = [
+        views.exposed(frame),
+        views.even(frame),
+        views.overlay(edges, [edges]),
+        views.sharpest_corner([edges]),
+    ]
+    assert all(np.isfinite(picture).all() for picture in shown)
