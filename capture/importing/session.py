@@ -95,7 +95,7 @@ def _describe(batch: Batch, imported: Imported) -> str:
     if scene.name != stored_text(batch.name):
         parts.append(f"from {batch.folder}")
     if reread:
-        parts.append(f"now read as {scene.decoding.encoding.removeprefix('force-')}")
+        parts.append(f"now read as {str(scene.decoding.encoding).removeprefix('force-')}")
     if scene.virtual:
         parts.append("virtual")
     if added and (masked := sum(bool(frame.imported_mask) for frame in scene.frames)):
@@ -108,9 +108,16 @@ def _describe(batch: Batch, imported: Imported) -> str:
 def _check(store: Store, scene_ids: set[int], problems: Problems) -> None:
     """Scenes that were there already count too: an import may have been stopped before its check."""
     unchecked = [scene for scene in store.unchecked_scenes() if scene.id in scene_ids]
-    if unchecked:
-        from curate.check import check_scenes
+    if not unchecked:
+        return
+    from curate.check import check_scenes
 
-        for failure in check_scenes(store, unchecked):
-            problems(failure)
-        print_scenes(store.scenes(scene.id for scene in unchecked))
+    with progress_bar() as bar:
+        task = bar.add_task("checking", total=len(unchecked))
+        failures = check_scenes(store, unchecked, on_done=lambda done, _: bar.update(task, completed=done))
+    checked = store.scenes(scene.id for scene in unchecked)
+    print_scenes(checked)
+    for failure in failures:
+        problems(failure)
+    if flagged := sum(scene.status == "review" for scene in checked):
+        say(f"{counted(flagged, 'scene')} in review: try `curate fix`, then `curate review`.")

@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 import tracemalloc
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -281,3 +283,22 @@ def test_memory_does_not_grow_with_the_frames(tmp_path, bring):
             tracemalloc.stop()
 
     assert peak(64) < 1.5 * peak(16)
+
+
+def test_killed_at_any_point_it_keeps_what_it_reported_and_can_be_run_again(tmp_path):
+    shoot(tmp_path / "photographs/desk", lights=range(6))
+    shoot(tmp_path / "photographs/shelf", scene=1)
+    subprocess.run(
+        [sys.executable, Path(__file__).with_name("killed_import.py"), "30"], cwd=tmp_path, check=True
+    )
+    whole, states = names(tmp_path / "whole/scenes.db"), set()
+    for folder in tmp_path.glob("killed-*"):
+        db = folder / "scenes.db"
+        held = names(db) if db.exists() else {}
+        states.add(tuple(map(len, held.values())))
+        for line in (folder / "printed").read_text().splitlines():
+            assert held[line.partition(":")[0]] == whole[line.partition(":")[0]]
+        assert not db.exists() or not Store.open(db).verify().problems
+        assert import_folders([tmp_path / "photographs"], db, check=False) == []
+        assert names(db) == whole
+    assert {(), (4,), (6,)} <= states <= {(), (4,), (6,), (6, 3)}

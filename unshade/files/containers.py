@@ -11,11 +11,9 @@ from pathlib import Path
 import imagecodecs
 import numpy as np
 from PIL import BmpImagePlugin, ImageFile, JpegImagePlugin, WebPImagePlugin
-from PIL.ExifTags import Base
 
 from unshade.errors import UnshadeError
-from unshade.files import spaces
-from unshade.files.exif import read_tags
+from unshade.files import exif, spaces
 from unshade.files.exr import open_exr
 from unshade.files.photo import turn_back
 from unshade.files.raster import Raster
@@ -38,7 +36,7 @@ def _open_with_pillow(reader: Callable[[Path], ImageFile.ImageFile], path: Path)
     with reader(path) as image:
         if image.mode == "CMYK":
             raise UnshadeError(_NOT_RGB)
-        tags = read_tags(image.info.get("exif"))
+        tags = exif.read_tags(image.info.get("exif"))
         return Raster(*image.size, 8, load, image.info.get("icc_profile"), tags=tags)
 
 
@@ -49,7 +47,7 @@ def _open_png(path: Path) -> Raster:
     if b"iCCP" in chunks and b"cICP" not in chunks:
         packed = chunks[b"iCCP"].partition(b"\0")[2][1:]
         profile = zlib.decompressobj().decompress(packed, _LARGEST_PROFILE)
-    tags = read_tags(chunks.get(b"eXIf"))
+    tags = exif.read_tags(chunks.get(b"eXIf"))
     return Raster(
         width,
         height,
@@ -104,7 +102,9 @@ def _open_tiff(path: Path) -> Raster:
             raise UnshadeError("its samples are not a picture's. Save it as 8-bit, 16-bit or float RGB.")
         bits = None if page.dtype.kind == "f" else page.bitspersample
         load = partial(_load_tiff, path)
-        return Raster(page.imagewidth, page.imagelength, bits, load, page.iccprofile, tags=read_tags(path))
+        return Raster(
+            page.imagewidth, page.imagelength, bits, load, page.iccprofile, tags=exif.read_tags(path)
+        )
 
 
 def _load_tiff(path: Path) -> np.ndarray:
@@ -128,9 +128,9 @@ def _open_heif(path: Path) -> Raster:
     import pillow_heif
 
     heif = pillow_heif.open_heif(path, convert_hdr_to_8bit=False)
-    tags = read_tags(heif.info.get("exif"))
+    tags = exif.read_tags(heif.info.get("exif"))
     # libheif has turned it upright already. That is undone, so that a scene can choose its own turn.
-    orientation = tags[Base.Orientation] if tags.get(Base.Orientation) in range(1, 9) else 1
+    orientation = exif.orientation(tags)
     width, height = heif.size[::-1] if orientation > 4 else heif.size
     codes = heif.info.get("nclx_profile", {})
     space = spaces.from_code_points(codes.get("color_primaries", 2), codes.get("transfer_characteristics", 2))

@@ -37,6 +37,11 @@ def _flatten(exif: Image.Exif) -> Tags:
     return tags
 
 
+def orientation(tags: Tags) -> int:
+    code = tags.get(Base.Orientation, 1)
+    return int(code) if code in range(1, 9) else 1
+
+
 def settings(tags: Tags) -> dict[str, Any]:
     """The fields of PhotoInfo that the tags give."""
     found = {

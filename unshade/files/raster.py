@@ -41,8 +41,7 @@ class Raster:
 
     @property
     def orientation(self) -> int:
-        code = self.tags.get(Base.Orientation)
-        return int(code) if code in range(1, 9) else 1
+        return exif.orientation(self.tags)
 
     @property
     def header(self) -> Header:

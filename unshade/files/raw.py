@@ -7,6 +7,7 @@ here in float, because LibRaw would clip after them, and follow each frame's own
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import rawpy
@@ -69,7 +70,7 @@ def _opened(path: Path) -> Iterator[rawpy.RawPy]:
 def _info(raw: rawpy.RawPy, path: Path) -> PhotoInfo:
     sizes, shot = raw.sizes, raw.other
     height, width = (sizes.height, sizes.width) if has_square_grid(raw) else develop(raw).shape[:2]
-    settings = {
+    settings: dict[str, Any] = {
         "iso": exif.positive(shot.iso_speed),
         "aperture": exif.positive(shot.aperture),
         "shutter": exif.positive(shot.shutter_speed),

@@ -29,7 +29,7 @@ def _is_plain_bayer(raw: rawpy.RawPy, path: Path) -> bool:
     # Phase One's black level and flat field are applied only as LibRaw develops.
     if path.suffix.lower() in (".iiq", ".cap", ".tif") or raw.raw_type != rawpy.RawType.Flat:
         return False
-    return raw.num_colors == 3 and has_square_grid(raw) and raw.raw_pattern.shape == (2, 2)
+    return raw.num_colors == 3 and has_square_grid(raw) and np.asarray(raw.raw_pattern).shape == (2, 2)
 
 
 def develop(raw: rawpy.RawPy, space: rawpy.ColorSpace = rawpy.ColorSpace.raw) -> np.ndarray:
