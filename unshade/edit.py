@@ -24,8 +24,9 @@ def retexture(
             the photograph's size stays in place. Any other is scaled to cover the mask, keeping its shape.
         tile: repeat the picture instead, each copy this many pixels wide.
     """
-    mask, texture = np.asarray(mask), np.asarray(texture, np.float32)
+    mask, texture = np.asarray(mask), np.asarray(texture)
     _check(layers, mask, texture, tile)
+    texture = texture.astype(np.float32, copy=False)
     rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
     box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
     if texture.shape[:2] == mask.shape and tile is None:
@@ -80,6 +81,8 @@ def _check(layers: Layers, mask: np.ndarray, texture: np.ndarray, tile: int | No
     is_picture = texture.ndim == 3 and texture.shape[2] in (3, 4) and texture.size
     if not (is_picture or texture.shape == (3,)) or not np.isfinite(texture).all():
         raise UnshadeError("the texture must be a finite RGB colour, or a picture (h, w, 3) or (h, w, 4).")
+    if texture.dtype.kind != "f" and texture.max() > 1:
+        raise UnshadeError("the texture holds whole numbers past 1. Give linear floats, as read_image does.")
     if tile is not None and (tile < 1 or not is_picture):
         raise UnshadeError("tile is the width of a picture's copies: give a picture, and 1 pixel or more.")
 

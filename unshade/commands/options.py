@@ -42,6 +42,7 @@ OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace earl
 
 _METHODS_OF = {
     "--model": (Method.NET, Method.TAPPEN),
+    "--coloured": (Method.NET,),
     "--solver": (Method.NET,),
     "--device": (Method.NET,),
 }
@@ -60,7 +61,8 @@ def make_splitter(
     from unshade.commands.splitting import Splitter
 
     flags = {f"--{name.replace('_', '-')}": value for name, value in tappen.items()}
-    for flag, value in {"--model": model, "--solver": solver, "--device": device, **flags}.items():
+    flags |= {"--model": model, "--coloured": coloured, "--solver": solver, "--device": device}
+    for flag, value in flags.items():
         methods = _METHODS_OF.get(flag, (Method.TAPPEN,))
         if value is not None and value is not False and method not in methods:
             raise UnshadeError(f"{flag} is only for --method {' or '.join(methods)}. Leave one of them out.")

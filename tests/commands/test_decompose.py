@@ -1,0 +1,142 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.commands.pictures import HEIGHT, WIDTH, product, save_mask, save_photo
+from unshade import model, read_image, write_image
+from unshade.files import probe
+
+RETINEX = ("--method", "retinex", "--out", "out")
+
+
+@pytest.mark.parametrize("options", [(), ("--coloured",), ("--solver",), ("--method", "tappen"), RETINEX])
+def test_saved_layers_multiply_back_and_the_sheet_is_named(unshade, options):
+    image = save_photo("photo.jpg")
+    assert unshade("decompose", "photo.jpg", "--out", "out", *options).out == ["out/photo_sheet.png"]
+    np.testing.assert_allclose(product("out/photo"), image, atol=1e-6)
+    sheet = read_image("out/photo_sheet.png")
+    assert sheet.shape == (HEIGHT, 3 * WIDTH, 3)
+    np.testing.assert_allclose(sheet[:, :WIDTH], image, atol=1e-4)
+    assert "srgb" in Image.open("out/photo_sheet.png").info
+
+
+@pytest.mark.parametrize("suffix", ["png", "tiff"])
+def test_16_bit_layers_are_tagged_linear_and_multiply_back(unshade, suffix):
+    image = save_photo("photo.jpg")
+    unshade("decompose", "photo.jpg", "--format", suffix, *RETINEX)
+    assert probe(f"out/photo_shading.{suffix}").linear
+    np.testing.assert_allclose(product("out/photo", suffix), image, atol=2e-5)
+
+
+def test_light_past_white_survives_in_exr_and_its_loss_in_16_bits_is_told(unshade):
+    image = 4 * save_photo("photo.exr")
+    write_image("photo.exr", image)
+    assert not unshade("decompose", "photo.exr", *RETINEX).err
+    np.testing.assert_allclose(product("out/photo"), image, rtol=1e-6)
+    (warning,) = unshade("decompose", "photo.exr", "--format", "png", "--overwrite", *RETINEX).err
+    assert "--format exr" in warning
+
+
+def test_bad_files_are_named_and_the_rest_go_on_with_one_model(unshade, monkeypatch):
+    loads, load_model = [], model.load_model
+    monkeypatch.setattr(model, "load_model", lambda *given: loads.append(given) or load_model(*given))
+    save_photo("in/a.png")
+    Path("in/b[red].jpg").write_bytes(b"\xff\xd8\xff cut short")
+    Path("in/notes.txt").write_text("not a photograph")
+    save_photo("in/deeper/c.jpg")
+    done = unshade("decompose", "in", "missing.jpg", "--out", "out", "--device", "cpu", ok=False)
+    assert done.out == ["out/a_sheet.png", "out/deeper/c_sheet.png"]
+    assert [line.split(": ")[1] for line in done.err] == ["in/b[red].jpg", "missing.jpg"]
+    assert len(loads) == 1
+
+
+def test_names_that_collide_are_all_kept(unshade):
+    names = {"x/a.jpg": "x_a_jpg", "x/a.png": "x_a_png", "y/A.jpg": "y_A", "z/y/a.jpg": "y_a_2", "b.jpg": "b"}
+    images = [save_photo(photo, seed) for seed, photo in enumerate(names)]
+    done = unshade("decompose", *names, "x/../b.jpg", *RETINEX)
+    assert done.out == [f"out/{name}_sheet.png" for name in names.values()]
+    for name, image in zip(names.values(), images, strict=True):
+        np.testing.assert_allclose(product(f"out/{name}"), image, atol=1e-6)
+
+
+def test_an_earlier_result_is_replaced_only_when_asked(unshade):
+    first = save_photo("photo.jpg")
+    unshade("decompose", "photo.jpg", *RETINEX)
+    second = save_photo("photo.jpg", seed=1)
+    (line,) = unshade("decompose", "photo.jpg", *RETINEX, ok=False).err
+    assert "--overwrite" in line
+    np.testing.assert_allclose(product("out/photo"), first, atol=1e-6)
+    unshade("decompose", "photo.jpg", "--overwrite", *RETINEX)
+    np.testing.assert_allclose(product("out/photo"), second, atol=1e-6)
+
+
+def test_an_input_is_never_replaced(unshade):
+    save_photo("out/a.png")
+    kept = save_photo("out/a_sheet.png", seed=1)
+    done = unshade("decompose", "out/a.png", "out/a_sheet.png", "--overwrite", *RETINEX, ok=False)
+    assert "one of the inputs" in done.err[0]
+    assert np.array_equal(read_image("out/a_sheet.png"), kept)
+
+
+@pytest.mark.parametrize("out", ["in", "in/layers"])
+def test_results_inside_the_input_folder_are_not_decomposed_in_turn(unshade, out):
+    save_photo("in/a.png")
+    for _ in range(2):
+        done = unshade("decompose", "in", "--method", "retinex", "--out", out, "--overwrite")
+        assert done.out == [f"{out}/a_sheet.png"]
+
+
+def test_what_is_masked_or_transparent_does_not_sway_the_rest(unshade):
+    image, other, mask = save_photo("a.exr"), save_photo("b.exr", seed=1), save_mask("mask.png")
+    mixed = np.where(mask[..., None], image, other)
+    write_image("b.exr", mixed)
+    write_image("c.exr", np.dstack([mixed, mask]))
+    unshade("decompose", "a.exr", "b.exr", "--mask", "mask.png", *RETINEX)
+    unshade("decompose", "c.exr", *RETINEX)
+    first, *others = (read_image(f"out/{name}_shading.exr")[mask] for name in "abc")
+    np.testing.assert_allclose(others, [first, first], rtol=1e-4)
+
+
+def test_tappens_options_reach_the_method_and_its_labels_are_saved(unshade):
+    save_photo("a.png")
+    unshade("decompose", "a.png", "--method", "tappen", "--out", "all", "--labels")
+    unshade("decompose", "a.png", "--method", "tappen", "--out", "grey", "--no-colour", "--light", 0)
+    assert read_image("all/a_labels.png").shape == (HEIGHT, WIDTH, 3)
+    assert not np.allclose(read_image("all/a_shading.exr"), read_image("grey/a_shading.exr"), rtol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        ("empty", "empty"),
+        ("a.png --mask small.png", "small.png"),
+        ("a.png --mask black.png", "black.png"),
+        ("a.png --mask absent.png", "absent.png"),
+        ("a.png b.png --model nowhere", "nowhere"),
+        ("a.png b.png --method tappen --model nowhere", "nowhere"),
+        ("a.png --device abacus", "abacus"),
+        ("a.png --out b.png", "--out"),
+        ("a.png --labels", "--labels"),
+        ("a.png --light 0", "--light"),
+        ("a.png --method retinex --model run", "--model"),
+        ("a.png --method tappen --coloured", "--coloured"),
+    ],
+)
+def test_bad_input_gets_one_line_and_leaves_nothing(unshade, arguments, named):
+    Path("empty").mkdir()
+    save_photo("a.png")
+    save_photo("b.png")
+    save_mask("small.png", (30, 30))
+    write_image("black.png", np.zeros((HEIGHT, WIDTH)))
+    (line,) = unshade("decompose", "--out", "out", *arguments.split(), ok=False).err
+    assert named in line
+    assert not Path("out").exists()
+
+
+def test_help_loads_nothing_heavy():
+    script = "import sys, unshade.cli; sys.exit(bool({'torch', 'numpy', 'cv2', 'numba'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
