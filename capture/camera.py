@@ -54,10 +54,12 @@ class Camera:
         return self._handle
 
     def _connect(self) -> None:
-        ports = self.gp.PortInfoList()
+        ports, models = self.gp.PortInfoList(), self.gp.CameraAbilitiesList()
         ports.load()
+        models.load()
         handle = self.gp.Camera()
         handle.set_port_info(ports[ports.lookup_path(self.port)])
+        handle.set_abilities(models[models.lookup_model(self.model)])
         handle.init()
         self._handle = handle
         if "sony" in self.model.lower():

@@ -10,6 +10,7 @@ from capture.settings import APERTURE, ISO, SHUTTER
 from capture.take import Shot, Take
 from capture.tether import Tether
 from capture.virtual import VirtualCamera
+from curate import flags
 
 
 @dataclass
@@ -73,11 +74,20 @@ class Loop:
         if shot.faults:
             headline = shot.faults[0].name.replace("-", " ")
             self.prompts.alert(headline, [f"{flag.name}: {flag.reason}" for flag in shot.faults])
-            # No later check sees a lights-off frame, so only a person can vouch for a doubtful one.
-            unseen = self.prompts.yes and shot.verdict is None
-            if unseen or self.prompts.choose("retake", "keep", unattended="keep") == "retake":
-                self.take.set_aside(shot)
-                return unseen
+            return self._decide(shot)
+        self.take.keep(shot)
+        return True
+
+    def _decide(self, shot: Shot) -> bool:
+        if shot.frame.light == LIGHTS_OFF:
+            # No later check sees this frame, and subtracting a lit one would spoil all the others.
+            self.take.set_aside(shot)
+            return self.prompts.choose("retake", "keep going", unattended="keep going") != "retake"
+        if any(flag.name in (flags.SHIFTED, flags.MOVED_OBJECT) for flag in shot.faults):
+            self.prompts.say("A retake helps only if it is back in place. If not, keep it for `curate fix`.")
+        if self.prompts.choose("retake", "keep", unattended="keep") == "retake":
+            self.take.set_aside(shot)
+            return False
         self.take.keep(shot)
         return True
 

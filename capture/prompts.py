@@ -39,7 +39,8 @@ class Prompts:
     def banner(self, text: str) -> None:
         """In red, which keeps the screen's own light off the scene better than white does."""
         if out.is_terminal:
-            out.print("\n" + figlet_format(text, font="ansi_regular", width=out.width).rstrip(), style="red")
+            font = "banner3" if out.options.ascii_only else "ansi_regular"
+            out.print("\n" + figlet_format(text, font=font, width=out.width).rstrip(), style="red")
 
     def ring(self, times: int = 1) -> None:
         for _ in range(times if self.bell else 0):

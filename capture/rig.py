@@ -22,7 +22,7 @@ Lamps = Annotated[list[PositiveInt], Field(min_length=1)]
 
 
 class Rig(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
+    model_config = ConfigDict(extra="forbid")
 
     lightings: Annotated[list[Lamps], Field(min_length=3)] | None = None
     """The lamps that are on in each. Without it, lighting n is lamp n alone."""
@@ -60,16 +60,25 @@ class Rig(BaseModel):
 def load_rig(path: Path | None, **options: Any) -> Rig:
     """The rig in a TOML file. Options that are not None override it."""
     given = {key: value for key, value in options.items() if value is not None}
-    source = path or "the light options"
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
-        return Rig.model_validate(table | given)
-    except UnicodeDecodeError:
-        raise UnshadeError(f"{source} is not UTF-8 text: save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
-        raise UnshadeError(f"{source} is not valid TOML: {error}") from None
+        return Rig.model_validate((_read(path) if path else {}) | given)
     except ValidationError as error:
-        raise UnshadeError(f"{source}: {_describe(error.errors()[0])}") from None
+        raise UnshadeError(f"{path or 'the light options'}: {_describe(error.errors()[0])}") from None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        # Text that is pasted from a web page has no-break spaces.
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig").replace("\N{NO-BREAK SPACE}", " "))
+    except OSError as error:
+        raise UnshadeError(f"{path}: {error.strerror}: give --rig a TOML file") from None
+    except UnicodeDecodeError:
+        raise UnshadeError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UnshadeError(f"{path} is not valid TOML: {error}") from None
+    if not table:
+        raise UnshadeError(f"{path} is empty: list its lightings, such as lightings = [[1], [2], [1, 2]]")
+    return table
 
 
 def _describe(fault: Any) -> str:

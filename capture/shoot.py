@@ -6,8 +6,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-from curate.check import check_scene
-
 from capture.accidents import parse_accidents
 from capture.camera import Camera
 from capture.lights import switched_lights
@@ -20,6 +18,7 @@ from capture.take import Take
 from capture.tether import Tether
 from capture.virtual import virtual_camera
 from capture.virtual_scene import SIZE, VirtualScene
+from curate.check import check_scene
 from db import Scene, Store
 from unshade.errors import UnshadeError
 from unshade.terminal import DEFAULT_DB

@@ -1,14 +1,15 @@
 """A scene while it is being shot: each download is judged and saved, in one step."""
 
 import errno
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from curate.live import LiveCheck, Verdict
-
 from capture.download import Download
 from capture.plan import LIGHTS_OFF, Plan
+from curate.live import LiveCheck, Verdict
 from db import Flag, Frame, Original, Scene, Store
 from unshade.errors import UnshadeError
 from unshade.files import Photo, PhotoInfo, read_photo
@@ -60,10 +61,10 @@ class Take:
     def receive(self, file: Download, light: int, locked: dict[str, str]) -> Shot:
         """Once this returns the frame is in the store, whatever is then decided about it."""
         _, balance, orientation = self.scene.decoding if self.scene else (None, None, None)
-        photo = file.decode(self.store.working_side, balance, orientation)
-        self._require_same_size(file, photo.info)
-        with ThreadPoolExecutor(1) as disk:
+        with _naming_a_full_disk(), ThreadPoolExecutor(1) as disk:
             saving = disk.submit(self._save, file)
+            photo = file.decode(self.store.working_side, balance, orientation)
+            self._require_same_size(file, photo.info)
             verdict = None if light == LIGHTS_OFF else self._checks.judge(photo)
             frame = self._record(saving.result(), file.filename, photo.info, light, locked)
         self.store.prime(frame, photo)
@@ -101,12 +102,7 @@ class Take:
             )
 
     def _save(self, file: Download) -> Original:
-        try:
-            original = self.store.keep(file.content, file.filename)
-        except OSError as error:
-            if error.errno in (errno.ENOSPC, errno.EDQUOT):
-                raise UnshadeError(f"the disk of {self.store.path} is full: free some space") from None
-            raise
+        original = self.store.keep(file.content, file.filename)
         # The camera's copy may be deleted next.
         if self.store.original(original).read_bytes() != file.content:
             raise UnshadeError(f"{file.filename} did not reach the disk intact: use another disk")
@@ -142,3 +138,13 @@ class Take:
             subtract=self.plan.subtract,
             details=details,
         )
+
+
+@contextmanager
+def _naming_a_full_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise UnshadeError("the disk is full: free some space") from None
+        raise

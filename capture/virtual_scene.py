@@ -7,7 +7,7 @@ import numpy as np
 
 from capture.accidents import LASTING, Accident
 
-SIZE = (384, 256)
+SIZE = (288, 192)
 BRIGHTEST = 0.75
 STRAY_LIGHT = 0.01
 FULL_WELL = 40_000

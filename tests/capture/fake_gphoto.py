@@ -149,6 +149,9 @@ class Handle:
     def set_port_info(self, port):
         assert port == self.body.port
 
+    def set_abilities(self, model):
+        assert model == self.body.model
+
     def init(self):
         assert not self.opened, "a second init corrupts the heap"
         self.opened = True
@@ -206,15 +209,16 @@ class Handle:
         del self.body.files[folder, name]
 
 
-class PortInfoList:
+class Catalogue:
+    """The lists of ports and of models."""
+
     def load(self):
         pass
 
-    def lookup_path(self, path):
-        return path
+    def __getitem__(self, name):
+        return name
 
-    def __getitem__(self, path):
-        return path
+    lookup_path = lookup_model = __getitem__
 
 
 def module_for(body):
@@ -231,7 +235,8 @@ def module_for(body):
         __version__="2.6.3",
         Camera=camera,
         GPhoto2Error=GPhoto2Error,
-        PortInfoList=PortInfoList,
+        PortInfoList=Catalogue,
+        CameraAbilitiesList=Catalogue,
         GP_EVENT_TIMEOUT=TIMEOUT,
         GP_EVENT_FILE_ADDED=FILE_ADDED,
         GP_WIDGET_RADIO=5,

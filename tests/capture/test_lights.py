@@ -69,7 +69,13 @@ def test_lights_that_do_not_answer_are_refused_before_any_shot(rig, words):
         pytest.fail("the shoot began")
 
 
-@pytest.mark.parametrize("text", [TWO_LAMPS, "\ufeff" + TWO_LAMPS, TWO_LAMPS.replace("\n", "\r\n")])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + TWO_LAMPS,
+        *(TWO_LAMPS.replace(*pair) for pair in [("\n", "\r\n"), (" ", "\xa0"), ("0", "'0'")]),
+    ],
+)
 def test_two_lamps_give_three_lightings_however_the_file_was_saved(tmp_path, text):
     (tmp_path / "rig.toml").write_bytes(text.encode())
     rig = load_rig(tmp_path / "rig.toml", command="relay --name 'left bank'", settle=None)
@@ -81,6 +87,7 @@ def test_two_lamps_give_three_lightings_however_the_file_was_saved(tmp_path, tex
     ("content", "words"),
     [
         (b"setle = 1", "'setle' is not one of the keys lightings, command"),
+        (b"", "is empty"),
         (b"settle = -1", "settle has -1"),
         (b"settle = nan", "settle has nan"),
         (b"settle = 0,5", "not valid TOML.*line 1"),
