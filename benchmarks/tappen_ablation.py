@@ -94,7 +94,8 @@ def real_labels(surfaces=150, rounds=60):
     each = int(REAL_SHARE * sum(len(sample.paint) for sample in synthetic)) // (6 * len(training))
     real = [draw(way, each, rng) for scene in training for way in islice(from_frames(*scene), 6)]
     print(
-        f"| labels | LMSE | inconsistency, {len(held_out)} held-out scenes | spread | contrast |\n|---|---|---|---|---|"
+        f"| labels | LMSE | inconsistency, {len(held_out)} held-out scenes | spread | contrast |"
+        "\n|---|---|---|---|---|"
     )
     for name, samples in {
         "synthetic": synthetic,

@@ -14,7 +14,7 @@ NEARLY_BLACK = 1e-3
 
 @dataclass(frozen=True)
 class Layered:
-    """A linear float32 image with its true layers, scaled so that their product matches it."""
+    """A linear float32 image with its true layers, whose product matches it up to scale."""
 
     image: np.ndarray
     """(H, W, 3)."""
@@ -39,6 +39,8 @@ class Example:
     """In the set's standard test split, so not to be trained on."""
     lights: tuple[Path, ...] = ()
     """Linear photographs of the same view under other lights."""
+    photographs: tuple[Path, ...] = ()
+    """Every file of it that could have been imported into a store, and trained on from there."""
 
     @property
     def identifier(self) -> str:
@@ -70,14 +72,6 @@ def require_one_size(name: object, *images: np.ndarray) -> None:
     sizes = sorted({f"{image.shape[1]}x{image.shape[0]}" for image in images})
     if len(sizes) > 1:
         raise UnshadeError(f"the files of {name} differ in size ({', '.join(sizes)}): save them at one size")
-
-
-def scaled_shading(
-    shading: np.ndarray, reflectance: np.ndarray, image: np.ndarray, valid: np.ndarray
-) -> np.ndarray:
-    """Shading at the scale where the product of the layers is as bright as the image."""
-    product = float((shading * reflectance)[valid].sum())
-    return shading * (float(image[valid].sum()) / product) if product > 0 else shading
 
 
 def shading_by_division(image: np.ndarray, reflectance: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
-from train.datasets.example import find
+from train.datasets.example import find, require
 from unshade.errors import UnshadeError
 from unshade.metrics import Judgements
 
@@ -59,8 +59,8 @@ def standard_split(photographs: list[Photograph], split: str) -> list[Photograph
     """Narihira et al.'s: every fifth photograph is "test" and the others are "train"."""
     if split != "all" and len(photographs) != PHOTOGRAPHS:
         raise UnshadeError(
-            f"{photographs[0].image.parent} has {len(photographs)} of IIW's {PHOTOGRAPHS} photographs, so the "
-            "standard split cannot be made: pass --ids FILE, or --split all"
+            f"{photographs[0].image.parent} has {len(photographs)} of IIW's {PHOTOGRAPHS} photographs, "
+            "so the standard split cannot be made: list photographs with --ids FILE"
         )
     return [p for index, p in enumerate(photographs) if split in ("all", "train" if index % 5 else "test")]
 
@@ -91,3 +91,31 @@ def _parse(path: Path) -> _Annotation:
     except ValueError as error:
         problem = str(error)
     raise UnshadeError(f"{path} is not an IIW annotation ({problem}): download it again")
+
+
+def read_ids(path: Path) -> list[str]:
+    """A list of photographs, one a line, as `123`, `123.png` or `data/123.png`."""
+    try:
+        words = path.read_text(encoding="utf-8-sig").replace(",", " ").replace("\\", "/").split()
+    except UnicodeError:
+        raise UnshadeError(f"{path} is not UTF-8 text: save it as that, with one id a line") from None
+    if not words:
+        raise UnshadeError(f"{path} lists no photograph: put one id on each line")
+    return list(dict.fromkeys(Path(word.strip('"')).stem for word in words))
+
+
+def chosen_photographs(photographs: list[Photograph], split: str, ids: Path | None) -> list[Photograph]:
+    """Those that the file `ids` lists or, without one, a standard split."""
+    chosen = standard_split(photographs, split) if ids is None else _listed(photographs, ids)
+    require(*(photograph.image for photograph in chosen))
+    return chosen
+
+
+def _listed(photographs: list[Photograph], ids: Path) -> list[Photograph]:
+    by_name, wanted = {photograph.name: photograph for photograph in photographs}, read_ids(ids)
+    if missing := [name for name in wanted if name not in by_name]:
+        raise UnshadeError(
+            f"{ids} lists {len(missing)} id(s) that {photographs[0].image.parent} lacks, such as "
+            f"{missing[0]!r}: remove them, or unpack the whole data set"
+        )
+    return [by_name[name] for name in wanted]

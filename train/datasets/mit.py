@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from train.datasets.example import Example, Layered, find, require, require_one_size, scaled_shading
+from train.datasets.example import Example, Layered, find, require, require_one_size
 from unshade.files import read_image, read_mask
 
 _FILES = ("diffuse.png", "reflectance.png", "shading.png", "mask.png")
@@ -11,10 +11,10 @@ _FILES = ("diffuse.png", "reflectance.png", "shading.png", "mask.png")
 
 def mit_examples(folder: Path) -> list[Example]:
     """One example an object, or none if the layout is another."""
-    found = find(folder, "diffuse.png")
+    found = find(folder, "diffuse.png", depth=3)
     if not any(path.with_name("reflectance.png").exists() for path in found):
         return []
-    objects = sorted({path.parent for path in found + find(folder, "reflectance.png")})
+    objects = sorted({path.parent for path in found + find(folder, "reflectance.png", depth=3)})
     return [_example(path) for path in objects]
 
 
@@ -22,11 +22,12 @@ def _example(folder: Path) -> Example:
     require(*(folder / name for name in _FILES))
     name = folder.resolve().name
     lights = tuple(sorted(folder.glob("light[0-9][0-9].png")))
-    return Example("mit", name, name, partial(_read, folder), lights=lights)
+    photographs = (*lights, folder / "diffuse.png", *folder.glob("original.png"))
+    return Example("mit", name, name, partial(_read, folder), lights=lights, photographs=photographs)
 
 
 def _read(folder: Path) -> Layered:
     image, reflectance, shading = (read_image(folder / name, "force-linear") for name in _FILES[:3])
     valid = read_mask(folder / "mask.png")
     require_one_size(folder, image, reflectance, shading, valid)
-    return Layered(image, reflectance, scaled_shading(shading, reflectance, image, valid), valid)
+    return Layered(image, reflectance, shading, valid)

@@ -9,7 +9,6 @@ from train.datasets.example import (
     Example,
     Layered,
     require_one_size,
-    scaled_shading,
     shading_by_division,
 )
 from train.datasets.roles import files_by_role
@@ -37,7 +36,8 @@ def _example(name: str, files: dict[str, Path], encoding: str | None) -> Example
         raise UnshadeError(f"{some_file} has neither an image nor a shading: add one, or move the file away")
     # Names such as 0001 recur between folders; the reflectance itself tells scenes apart.
     scene = hashlib.sha256(files["reflectance"].read_bytes()).hexdigest()[:16]
-    return Example("folder", name, scene, partial(_read, files, encoding))
+    photographs = (files["image"],) if "image" in files else ()
+    return Example("folder", name, scene, partial(_read, files, encoding), photographs=photographs)
 
 
 def _read(files: dict[str, Path], encoding: str | None) -> Layered:
@@ -48,4 +48,4 @@ def _read(files: dict[str, Path], encoding: str | None) -> Layered:
     if "shading" not in found:
         return Layered(found["image"], reflectance, shading_by_division(found["image"], reflectance), valid)
     image = found.get("image", reflectance * found["shading"])
-    return Layered(image, reflectance, scaled_shading(found["shading"], reflectance, image, valid), valid)
+    return Layered(image, reflectance, found["shading"], valid)

@@ -64,8 +64,10 @@ def fit_colour_threshold(ways: Sequence[Labelled]) -> float:
     return float(cosines[order[gains[order].cumsum().argmax()]])
 
 
-def fit_compatibility(ways: Sequence[Labelled], evidence: Callable[[View], np.ndarray]) -> Compatibility:
-    """The function for beta under which propagation itself labels these images best."""
+def fit_compatibility(
+    ways: Sequence[Labelled], evidence: Callable[[View], np.ndarray], *, hard: bool = False
+) -> Compatibility:
+    """The function for beta under which propagation itself labels these images best, `hard` or as shares."""
     local = [evidence(way.view) for way in ways]
 
     def compatibility(values: np.ndarray) -> Compatibility:
@@ -73,9 +75,8 @@ def fit_compatibility(ways: Sequence[Labelled], evidence: Callable[[View], np.nd
 
     def error(values: np.ndarray) -> float:
         trial = compatibility(values)
-        return label_error(
-            ways, [along_contours(e, way.view, trial) for e, way in zip(local, ways, strict=True)]
-        )
+        paint = [along_contours(e, way.view, trial) for e, way in zip(local, ways, strict=True)]
+        return label_error(ways, [x > 0.5 for x in paint] if hard else paint)
 
     start = np.array([0.0, 0.2, 0.3, 2.0])
     simplex = np.vstack([start, start + np.diag([-0.1, 0.4, 0.15, 1.5])])

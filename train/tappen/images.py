@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from train.camera_flaws import photographed
 from train.tappen.surfaces import IMAGE_SIDE, light_surface, make_surface, paint_surface
-from unshade.colour import grey, srgb_to_linear, to_display
+from unshade.colour import grey
 from unshade.gradients import DARK_FRACTION, Pair, both_inside, differences, white_level
 from unshade.render.patterns import log_uniform
 from unshade.tappen.view import View, between, blur
@@ -39,7 +40,7 @@ def labelled(
         share = np.divide(truth, step, out=np.zeros_like(step), where=known).clip(0, 1)
         # Errors in grain cancel when integrated, but those along an edge add up; bright ones show most.
         lasting = np.clip(np.sign(step) * view.gradient[0], np.abs(step) / 10, np.abs(step))
-        size = np.minimum(lasting, 0.4) * np.sqrt(np.minimum(np.abs(step), 0.5))
+        size = np.minimum(lasting, 0.4) * np.sqrt(np.minimum(np.abs(step), 0.5) + 0.03)
         weight = known * size * np.exp(np.minimum(brightness, 0) / 2)
         ways.append(Labelled(view, share, weight))
     return ways
@@ -97,7 +98,9 @@ def pure_images(rng: Generator) -> list[Labelled]:
 
 
 def photograph(reflectance: np.ndarray, shading: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The image after a lens, a sensor and sometimes JPEG, and the reflectance as that lens blurs it."""
+    """The image after a lens and a camera, and the reflectance as that lens blurs it."""
+    if rng.random() < 0.1:  # renders and drawings have no flaws at all
+        return reflectance * shading, reflectance
     softness = log_uniform(rng, 0.35, 1.2)
     image = blur(reflectance * shading, softness) * np.exp(rng.normal(0, 0.1, 3), dtype=np.float32)
     image /= white_level(image, np.ones(image.shape[:2], bool))
@@ -105,12 +108,10 @@ def photograph(reflectance: np.ndarray, shading: np.ndarray, rng: Generator) -> 
     image += np.nan_to_num(fringe) * np.float32([1, 0, -1]) * rng.normal(0, 0.05)
     image += (blur(image, 1.2) - image) * np.abs(rng.normal(0, [0.12, 0, 0.12])).astype(np.float32)
     image += log_uniform(rng, 1e-4, 8e-3) * np.exp(rng.normal(0, 0.3, 3), dtype=np.float32)  # flare
-    grain = rng.standard_normal(image.shape, np.float32)
-    grain = blur(grain + grain[..., 1:2] * rng.uniform(0, 2), rng.uniform(0.3, 0.7))
-    image += grain * np.sqrt(np.maximum(image, 0) + 0.02) * log_uniform(rng, 0.001, 0.015)
-    if rng.random() < 0.25:
-        _, jpeg = cv2.imencode(
-            ".jpg", to_display(image * 0.9), [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(80, 99))]
-        )
-        image = srgb_to_linear(cv2.imdecode(jpeg, cv2.IMREAD_COLOR) / 255)
+    if rng.random() < 0.35:
+        image = photographed(image, rng)
+    else:  # a RAW file from a tripod has only a fine grain
+        grain = rng.standard_normal(image.shape, np.float32)
+        grain = blur(grain + grain[..., 1:2] * rng.uniform(0, 2), rng.uniform(0.3, 0.7))
+        image += grain * np.sqrt(np.maximum(image, 0) + 0.02) * log_uniform(rng, 0.001, 0.012)
     return np.maximum(image, 0), blur(reflectance, softness)

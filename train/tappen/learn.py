@@ -89,7 +89,7 @@ def synthetic_samples(surfaces: int, seed: int) -> list[Sample]:
         for index in bar.track(range(surfaces), description="making images"):
             rng = np.random.default_rng([seed, _TRAINING, index])
             # Busy images give more derivatives, but not so many more that quiet ones go unheard.
-            samples += [draw(way, int(4000 * np.sqrt(way.weight.mean())), rng) for way in mixed_images(rng)]
+            samples += [draw(way, int(3500 * np.sqrt(way.weight.mean())), rng) for way in mixed_images(rng)]
     return samples
 
 
@@ -105,7 +105,7 @@ def _fit_slides(pure: Sequence[Labelled], tuning: Sequence[Labelled], rng: Gener
         compatibility=_UNFITTED,
     )
     evidence = partial(slides_evidence, model=local, options=TappenOptions(slides=True))
-    return local.model_copy(update={"compatibility": fit_compatibility(tuning, evidence)})
+    return local.model_copy(update={"compatibility": fit_compatibility(tuning, evidence, hard=True)})
 
 
 def _fit_refined(

@@ -1,11 +1,13 @@
 """A store's scenes, as a source of labels and as a measure of what those gain."""
 
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 from numpy.random import Generator
 
 from db import Scene, Store
+from train.evaluate.scenes import read_scene
 from train.tappen.fitting import Sample, draw
 from train.tappen.images import FEWEST_LIGHTS, from_frames
 from unshade.errors import UnshadeError
@@ -68,5 +70,5 @@ class RealScenes:
         return float(np.mean(scores)) if scores else None
 
     def _read(self, scene: Scene, most: int | None = None) -> tuple[list[np.ndarray], list[np.ndarray]]:
-        prepared = [self.store.prepared(frame) for frame in scene.frames[:most]]
-        return [pixels for pixels, _ in prepared], [valid for _, valid in prepared]
+        frames, valid = read_scene(self.store, replace(scene, frames=scene.frames[:most]))
+        return frames, list(valid)

@@ -27,11 +27,11 @@ class Surface:
 
 def make_surface(rng: Generator) -> Surface:
     """A backdrop with a few lumps on it, each with its own relief."""
-    detail = _detail(rng)
+    detail = _detail(rng) * float(rng.choice([0, 0.3, 1], p=[0.15, 0.1, 0.75]))
     height = detail + noise(rng, 1, falloff=6) * rng.uniform(0, 0.05)
     normals, objects = _normals(height), np.ones((SIDE, SIDE), int)
     one_object = rng.random() < 0.6
-    for number in range(2, 2 + rng.integers(0, 7)):
+    for number in range(2, 2 + max(0, rng.integers(-1, 7))):
         lump, outline = _lump(rng)
         lump += np.rot90(detail, number) * rng.choice([0.2, 1, 1.5])
         seen = outline & (lump > height)
@@ -56,6 +56,9 @@ def light_surface(surface: Surface, reflectance: np.ndarray, degrees: float, rng
     lamp = np.array([np.cos(turn), -np.sin(turn), np.tan(elevation)], np.float32) * float(np.cos(elevation))
     depth = _shadow_depth(surface.height, degrees, float(np.tan(elevation)))
     visible = blur(np.exp(-depth / log_uniform(rng, 0.003, 0.05)), log_uniform(rng, 0.8, 4))
+    visible *= np.exp(
+        noise(rng, log_uniform(rng, 0.7, 3), falloff=8) * log_uniform(rng, 0.03, 0.5)
+    )  # the beam
     direct = shrink(np.maximum(surface.normals @ lamp, 0) * visible, IMAGE_SIDE)[..., None]
     height = shrink(surface.height, IMAGE_SIDE)
     hollow = sum(np.maximum(blur(height, width) - height, 0) * IMAGE_SIDE / width for width in (1.5, 5))

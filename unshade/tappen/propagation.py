@@ -20,7 +20,7 @@ _inlined = njit(inline="always", fastmath=True, error_model="numpy")
 
 
 def propagate(
-    evidence: np.ndarray, beta_x: np.ndarray, beta_y: np.ndarray, *, sweeps: int = 8, tolerance: float = 0.05
+    evidence: np.ndarray, beta_x: np.ndarray, beta_y: np.ndarray, *, sweeps: int = 6, tolerance: float = 0.15
 ) -> np.ndarray:
     """Each node's probability of paint, (H, W), from its own log odds and its neighbours'.
 

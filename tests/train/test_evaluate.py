@@ -1,0 +1,165 @@
+import hashlib
+import json
+import re
+
+import numpy as np
+import pytest
+import torch
+
+from db import Store
+from tests.db.stores import checked_scene
+from tests.train.sets import annotation, layers, make_iiw, make_mit, make_sintel, save
+from train.evaluate.report import as_json, as_text, write_page
+from train.evaluate.request import Request
+from train.evaluate.solver_search import PAPER, descend, search_solver, settings_at
+from train.evaluate.weiss_scenes import save_weiss_layers
+from unshade import UnshadeError, load_model, read_image, write_image
+from unshade.colour import to_display
+from unshade.model import MODEL_FILE, Model
+from unshade.model_card import ModelCard
+
+
+def rows(**options):
+    return {row["name"]: row for row in json.loads(as_json(Request(**options).run()))["rows"]}
+
+
+def make_run(folder, *trained_on):
+    torch.manual_seed(0)
+    Model.untrained(ModelCard("default", trained_on=trained_on), torch.device("cpu")).save(
+        folder / MODEL_FILE
+    )
+    return folder
+
+
+@pytest.fixture
+def store(tmp_path):
+    store = Store.open(tmp_path / "scenes.db", create=True)
+    for name, split in [("seen", "train"), ("unseen", "validation")]:
+        checked_scene(store, name, split=split)
+    checked_scene(store, "made up", split="validation", virtual=True)
+    return store
+
+
+def test_the_measured_table_is_reproduced(data):
+    table = rows(data=data / "mit", methods=["retinex", "weiss", "tappen"])
+    lmse = {name: row["scores"]["LMSE"] for name, row in table.items()}
+    assert (round(lmse["flat reflectance"], 4), round(lmse["flat shading"], 4)) == (0.0727, 0.0556)
+    assert (lmse["retinex"], lmse["weiss"]) == pytest.approx((0.0262, 0.0191), rel=0.05)
+    assert lmse["tappen"] <= 0.026
+    for name, flat in {
+        "apple": (0.02051, 0.01343),
+        "box": (0.04063, 0.06086),
+        "dinosaur": (0.19119, 0.07488),
+    }.items():
+        found = [table[row]["cases"][name]["LMSE"] for row in ("flat reflectance", "flat shading")]
+        assert found == pytest.approx(flat, abs=5e-6)
+
+
+def test_the_command_prints_only_json_and_keeps_an_earlier_page(run, tmp_path):
+    make_iiw(tmp_path / "iiw")
+    (tmp_path / "ids").write_text("10\n")
+    save(tmp_path / "theirs/10-s.png", np.ones((30, 40)))
+    line = [
+        "train",
+        "evaluate",
+        "iiw",
+        "--ids",
+        "ids",
+        "--results",
+        "theirs",
+        "--json",
+        "--html",
+        "page.html",
+    ]
+    scores = [row["scores"] for row in json.loads(run(*line).stdout)["rows"]]
+    assert [(s["WHDR linear"], s["WHDR sRGB"]) for s in scores] == [(75, 75), (25, 0), (25, 0)]
+    assert "comparisons it gets wrong" in (tmp_path / "page.html").read_text()
+    assert "--overwrite" in run(*line, ok=False).stderr
+
+
+def test_a_photograph_with_no_judgement_is_left_out_aloud(tmp_path):
+    (make_iiw(tmp_path) / "data/7.json").write_text(json.dumps(annotation() | {"intrinsic_comparisons": []}))
+    text = as_text(Request(tmp_path, methods=["retinex"], split="all").run())
+    assert "1 scored" in text and "7 is left out" in text and "WHDR sRGB, median" in text
+
+
+@pytest.mark.parametrize("encoded", [False, True])
+def test_true_layers_at_any_scale_score_zero(tmp_path, encoded):
+    for seed in (1, 2):
+        for layer, values in zip(("reflectance", "shading"), layers(seed), strict=True):
+            write_image(tmp_path / f"theirs/alley_2_frame_000{seed}_{layer}.exr", values / 20)
+    table = rows(data=make_sintel(tmp_path / "sintel"), results=[tmp_path / "theirs"], encoded=encoded)
+    flat, _, theirs = table.values()
+    assert list(theirs["cases"]) == ["alley_2/frame_0001", "alley_2/frame_0002"]
+    assert max(theirs["scores"].values()) < 1e-5 and min(flat["scores"].values()) > 1e-3
+
+
+def test_results_must_be_whole_and_of_the_right_shape(tmp_path):
+    request = Request(make_mit(tmp_path / "mit"), results=[tmp_path / "theirs"])
+    save(tmp_path / "theirs/cup/diffuse_reflectance.png", to_display(layers(0, (80, 120))[0]))
+    with pytest.raises(UnshadeError, match="owl_reflectance"):
+        request.run()
+    save(tmp_path / "theirs/owl/albedo.png", to_display(layers(1, (40, 40))[0]))
+    with pytest.raises(UnshadeError, match="40x40"):
+        request.run()
+    save(tmp_path / "theirs/owl/albedo.png", to_display(layers(1)[0]))
+    report = request.run()
+    assert report.rows[2].summary(False)["LMSE"] < 1e-4 and "resampled" in as_text(report)
+
+
+def test_it_says_when_a_model_has_seen_what_it_is_scored_on(tmp_path):
+    mit = make_mit(tmp_path / "mit", ["cup", "owl", "pig"])
+    imported_light = hashlib.sha256((mit / "pig/light02.png").read_bytes()).hexdigest()
+    model = make_run(tmp_path / "run", "dataset:mit:cup", "dataset:sintel:owl", imported_light)
+    report = Request(mit, models=[model]).run()
+    assert report.rows[2].trained_on == ["cup", "pig"]
+    assert "was trained on 2 of the 3" in as_text(report)
+
+
+def test_a_store_is_scored_on_its_real_held_out_scenes(store, tmp_path):
+    model = make_run(tmp_path / "run", store.scene("seen").frames[0].sha256)
+    table = rows(db=store.path, models=[model], methods=["weiss"])
+    assert list(table[str(model)]["cases"]) == ["unseen"] and not table[str(model)]["trained_on"]
+    flat = {"MPRE": 0, "inconsistency": None, "spread": 0, "contrast": 0}
+    assert table["flat reflectance"]["scores"] == pytest.approx(flat, abs=1e-9)
+    assert table["flat shading"]["scores"]["inconsistency"] > 1 > table["weiss"]["scores"]["inconsistency"]
+    assert rows(db=store.path, models=[model], split="all")[str(model)]["trained_on"] == ["seen"]
+
+
+def test_the_page_is_self_contained_and_names_stay_text(tmp_path):
+    names = ["<script>x", "\x1b[2Jb", "c", "d", "e"]
+    report = Request(make_mit(tmp_path / "mit", names), methods=["retinex"]).run(pictures=True)
+    write_page(report, tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert "<script>" not in page and "&lt;script&gt;x" in page
+    assert re.findall('src="(.{10})', page) == ["data:image"] * 20
+    row = report.rows[2]
+    assert [name for _, name, _ in row.worst] == sorted(names, key=lambda n: -row.cases[n]["LMSE"])[:4]
+
+
+@pytest.mark.parametrize("options", [{"split": "test"}, {"encoded": True}, {"ids": "x"}, {"db": "other.db"}])
+def test_an_option_that_would_do_nothing_is_refused(tmp_path, options):
+    with pytest.raises(UnshadeError, match=f"--{next(iter(options))}"):
+        Request(make_mit(tmp_path), **options).run()
+
+
+def test_the_search_finds_a_minimum_far_from_the_papers_values():
+    goal = (100, 16, 3, 5)
+    assert descend(lambda point: np.abs(np.log(point) - np.log(goal)).sum()) == goal
+
+
+def test_the_search_saves_a_model_with_what_it_found(tmp_path):
+    (tmp_path / "ids").write_text("7")
+    run, out = make_run(tmp_path / "run"), tmp_path / "tuned"
+    search = search_solver(make_iiw(tmp_path / "iiw"), run, ids=tmp_path / "ids", out=out)
+    assert search.tried[search.best] == min(search.tried.values()) <= search.tried[PAPER]
+    assert load_model(out).card.solver == settings_at(search.best)
+    assert rows(data=tmp_path / "iiw", ids=tmp_path / "ids", models=[out])[str(out)]["trained_on"] == ["7"]
+
+
+def test_weiss_layers_of_a_scene_multiply_to_its_frames(store, tmp_path):
+    save_weiss_layers(store, "seen", tmp_path / "out")
+    product = read_image(tmp_path / "out/reflectance.exr") * read_image(tmp_path / "out/1_shading.exr")
+    np.testing.assert_allclose(product, store.prepared(store.scene("seen").frames[1])[0], rtol=1e-4)
+    with pytest.raises(UnshadeError, match="--overwrite"):
+        save_weiss_layers(store, "seen", tmp_path / "out")

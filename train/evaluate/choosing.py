@@ -1,0 +1,66 @@
+"""Which protocol a folder calls for, and which of its cases."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from train.datasets import Example, layered_examples
+from train.datasets.iiw import chosen_photographs, iiw_photographs
+from train.evaluate.judged import iiw_protocol
+from train.evaluate.layered import layered_protocol, mit_protocol
+from train.evaluate.protocol import Protocol
+from unshade.errors import UnshadeError
+
+
+def folder_protocol(
+    folder: Path,
+    *,
+    split: str | None = None,
+    ids: Path | None = None,
+    encoded: bool = False,
+    encoding: str | None = None,
+) -> Protocol:
+    """An option that the set's protocol has no use for is refused, not ignored."""
+    if photographs := iiw_photographs(folder):
+        _refuse("IIW is always scored in both conventions", "--encoded", encoded)
+        _refuse("--ids names the photographs", "--split", ids and split)
+        split = split or "test"
+        chosen_by = (
+            f"those in {ids.name}" if ids else f"the standard split's {split} part (test is every fifth id)"
+        )
+        chosen_by = "all in the folder" if split == "all" else chosen_by
+        return iiw_protocol(chosen_photographs(photographs, split, ids), chosen_by)
+    examples = layered_examples(folder, encoding)
+    _refuse(f"{folder} is not IIW", "--ids", ids)
+    if examples[0].kind == "sintel":
+        return _sintel(examples, split or "test", encoded)
+    _refuse(f"{folder} has no standard split", "--split", split not in (None, "all"))
+    if examples[0].kind == "mit":
+        _refuse("MIT Intrinsic is scored on linear values", "--encoded", encoded)
+        return mit_protocol(examples)
+    return layered_protocol(examples, encoded)
+
+
+def thinned(protocol: Protocol, limit: int | None) -> Protocol:
+    """At most `limit` cases, evenly spread."""
+    count = len(protocol.cases)
+    if limit is None or limit >= count:
+        return protocol
+    cases = [protocol.cases[index * count // limit] for index in range(limit)]
+    note = f"Only {limit} of {count} cases are scored: do not compare these figures with published ones."
+    return replace(protocol, cases=cases, notes=[*protocol.notes, note])
+
+
+def _sintel(examples: list[Example], split: str, encoded: bool) -> Protocol:
+    chosen = [example for example in examples if split in ("all", "test" if example.held_out else "train")]
+    if not chosen:
+        raise UnshadeError(f"this copy of Sintel has no {split} scene of the standard split: try --split all")
+    protocol = layered_protocol(chosen, encoded)
+    scenes = ", ".join(sorted({example.scene for example in chosen}))
+    return replace(
+        protocol, rules=[f"Scenes ({split}, of Narihira et al.'s scene split): {scenes}.", *protocol.rules]
+    )
+
+
+def _refuse(reason: str, option: str, given: object) -> None:
+    if given:
+        raise UnshadeError(f"{reason}: leave out {option}")

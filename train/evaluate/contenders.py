@@ -1,0 +1,97 @@
+"""The rows of the table: baselines, our methods and trained models."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from train.evaluate.protocol import Case, Protocol, Trial
+from unshade.colour import grey
+from unshade.errors import UnshadeError
+from unshade.layers import Layers
+from unshade.weiss import weiss_reflectance
+
+_TAPPEN_FILE = "tappen.json"
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    answer: Callable[[Case, Trial], list[Layers]]
+    """Layers for each of the trial's images."""
+    trained_on: frozenset[str] = frozenset()
+    notes: Callable[[], list[str]] = list
+    """What a reader should know, once every case is answered."""
+    baseline: bool = False
+
+
+FLAT = [
+    Contender("flat reflectance", lambda _, t: [Layers(np.ones_like(x), x) for x in t.images], baseline=True),
+    Contender("flat shading", lambda _, t: [Layers(x, np.ones_like(x)) for x in t.images], baseline=True),
+]
+
+
+def method_contender(method: str, protocol: Protocol, solver: bool | None = None) -> Contender:
+    if method == "weiss":
+        return _weiss(protocol)
+    if method == "retinex":
+        return _decomposing(method, (), method="retinex")
+    if method == "net":
+        return _network(method, None, solver)
+    return _tappen(method, None, slides=method == "tappen-slides")
+
+
+def model_contender(path: Path, solver: bool | None = None) -> Contender:
+    """A run of `train hybrid` or of `train tappen`."""
+    if path.name == _TAPPEN_FILE or (path / _TAPPEN_FILE).exists():
+        return _tappen(str(path), path, slides=False)
+    return _network(str(path), path, solver)
+
+
+def _network(name: str, path: Path | None, solver: bool | None) -> Contender:
+    from unshade.model import load_model
+
+    model = load_model(path)
+    name += {None: "", True: ", with the solver", False: ", without the solver"}[solver]
+    return _decomposing(name, model.trained_on, model=model, solver=solver)
+
+
+def _tappen(name: str, path: Path | None, slides: bool) -> Contender:
+    from unshade.tappen import TappenOptions
+    from unshade.tappen.model import load_tappen
+
+    options = TappenOptions(slides=slides, model=path)
+    return _decomposing(name, load_tappen(path).trained_on, method="tappen", tappen=options)
+
+
+def _decomposing(name: str, trained_on: Sequence[str], **arguments: Any) -> Contender:
+    from unshade.decomposition import decompose
+
+    notes: set[str] = set()
+
+    def answer(_: Case, trial: Trial) -> list[Layers]:
+        masks = trial.masks or [None] * len(trial.images)
+        found = [
+            decompose(image, mask=mask, **arguments) for image, mask in zip(trial.images, masks, strict=True)
+        ]
+        if found[0].undivided:
+            notes.add(f"{name} is scored on its two predictions as they are, with neither got by division.")
+        return [layers.undivided or layers for layers in found]
+
+    return Contender(name, answer, frozenset(trained_on), lambda: list(notes))
+
+
+def _weiss(protocol: Protocol) -> Contender:
+    if not protocol.has_lights:
+        raise UnshadeError("weiss needs each view under several lights, which this set lacks: leave it out")
+
+    def answer(_: Case, trial: Trial) -> list[Layers]:
+        assert trial.lights
+        reflectance = np.maximum(weiss_reflectance(*trial.lights()), 1e-6)
+        return [Layers(reflectance, (grey(image) / grey(reflectance))[..., None]) for image in trial.images]
+
+    return Contender(
+        "weiss", answer, notes=lambda: ["weiss sees every lighting of a view; the others see one."]
+    )

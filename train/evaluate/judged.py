@@ -1,0 +1,47 @@
+"""The protocol for IIW, which has people's judgements in place of true layers."""
+
+from functools import partial
+
+import cv2
+import numpy as np
+
+from train.datasets.iiw import Photograph
+from train.evaluate.protocol import Case, Protocol, Trial, Unscorable, content_hashes
+from unshade.colour import linear_to_srgb
+from unshade.files import read_image
+from unshade.layers import Layers
+from unshade.metrics import Judgements, disagreements, whdr
+
+
+def iiw_protocol(photographs: list[Photograph], chosen_by: str) -> Protocol:
+    rules = [
+        f"Photographs: {chosen_by}, decoded from sRGB, at their own size.",
+        "WHDR, in per cent: decided comparisons with a positive score between opaque points; the RGB mean at "
+        "[int(y*H), int(x*W)]; a ratio within 1.1 is equal. Weighted in each image, then mean and median.",
+        "Linear is the benchmark's definition (Bell et al. 2014). "
+        "sRGB is the same on the encoded reflectance, "
+        "as some papers report it, and is several points lower. Compare like with like.",
+    ]
+    cases = [
+        Case(p.name, [p.name], partial(content_hashes, [p.image]), partial(_read, p)) for p in photographs
+    ]
+    return Protocol("Intrinsic Images in the Wild", rules, "WHDR linear", cases, with_medians=True)
+
+
+def _read(photograph: Photograph) -> Trial:
+    judgements = photograph.judgements()
+    if not len(judgements.weights):
+        raise Unscorable("no comparison that counts")
+    image = read_image(photograph.image)
+    return Trial([image], None, partial(_scores, judgements), marked=partial(_marked, judgements))
+
+
+def _scores(judgements: Judgements, answers: list[Layers]) -> dict[str, float]:
+    reflectance = answers[0].reflectance
+    encoded = linear_to_srgb(reflectance / max(1.0, float(np.percentile(reflectance, 99.5))))
+    return {"WHDR linear": 100 * whdr(reflectance, judgements), "WHDR sRGB": 100 * whdr(encoded, judgements)}
+
+
+def _marked(judgements: Judgements, picture: np.ndarray, answer: Layers) -> np.ndarray:
+    wrong = judgements.points[disagreements(answer.reflectance, judgements)] * picture.shape[1::-1]
+    return cv2.polylines(picture.copy(), list(wrong.astype(np.int32)), False, (1, 0, 0))

@@ -1,0 +1,91 @@
+"""A report as a table for the terminal, as JSON, and as a page that needs no other file."""
+
+import json
+import math
+from importlib.metadata import version
+from pathlib import Path
+
+from jinja2 import Template
+
+from train.evaluate.scoring import Report, Row
+from unshade.atomic import atomic_path
+
+
+def as_text(report: Report) -> str:
+    """The table is Markdown, so that it can be pasted as it is."""
+    header, *lines = _cells(report)
+    widths = [max(map(len, column)) for column in zip(header, *lines, strict=True)]
+
+    def line(cells: list[str]) -> str:
+        padded = [cells[0].ljust(widths[0]), *map(str.rjust, cells[1:], widths[1:])]
+        return f"| {' | '.join(padded)} |"
+
+    table = [line(header), line(["-" * width for width in widths]), *map(line, lines)]
+    remarks = [f"warning: {text}" for text in _warnings(report)] + [f"note: {text}" for text in report.notes]
+    rules = [f"- {rule}" for rule in report.protocol.rules]
+    text = [_heading(report), "", *table, "", *remarks, *([""] if remarks else []), "Protocol:", *rules]
+    # Names come from files, and a control character in one must not reach the terminal.
+    return "\n".join("".join(c if c.isprintable() else "?" for c in part) for part in text)
+
+
+def as_json(report: Report) -> str:
+    def defined(scores: dict[str, float]) -> dict[str, float | None]:
+        return {name: value if math.isfinite(value) else None for name, value in scores.items()}
+
+    rows = [
+        {
+            "name": row.name,
+            "scores": defined(row.summary(report.protocol.with_medians)),
+            "trained_on": row.trained_on,
+            "cases": {name: defined(scores) for name, scores in row.cases.items()},
+        }
+        for row in report.rows
+    ]
+    about = {"data": report.protocol.title, "unshade": version("unshade"), "protocol": report.protocol.rules}
+    return json.dumps({**about, "warnings": _warnings(report), "notes": report.notes, "rows": rows}, indent=1)
+
+
+def write_page(report: Report, path: Path) -> None:
+    template = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"), autoescape=True)
+    page = template.render(
+        report=report,
+        heading=_heading(report),
+        table=_cells(report),
+        warnings=_warnings(report),
+        figure=_figure,
+    )
+    with atomic_path(path) as scratch:
+        scratch.write_text(page, encoding="utf-8", errors="replace")
+
+
+def _heading(report: Report) -> str:
+    return f"{report.protocol.title}: {len(report.rows[0].cases)} scored"
+
+
+def _cells(report: Report) -> list[list[str]]:
+    summaries = [row.summary(report.protocol.with_medians) for row in report.rows]
+    lines = [
+        [_label(row), *(_figure(column, value) for column, value in summary.items())]
+        for row, summary in zip(report.rows, summaries, strict=True)
+    ]
+    return [["", *summaries[0]], *lines]
+
+
+def _label(row: Row) -> str:
+    return f"{row.name} (trained on this)" if row.trained_on else row.name
+
+
+def _figure(column: str, value: float) -> str:
+    places = (
+        2 if column.startswith("WHDR") else 6 if column == "MPRE" else 5 if column.startswith("si-") else 4
+    )
+    return f"{value:.{places}f}" if math.isfinite(value) else "undefined"
+
+
+def _warnings(report: Report) -> list[str]:
+    return [
+        f"{row.name} was trained on {len(row.trained_on)} of the {len(row.cases)} cases scored, such as "
+        f"{row.trained_on[0]}: its figures do not show how it does on new ones."
+        for row in report.rows
+        if row.trained_on
+    ]

@@ -1,0 +1,79 @@
+"""The protocol for a store's scenes, where only agreement between the lights can be measured."""
+
+from functools import partial
+
+import numpy as np
+
+from db import Scene, Store
+from train.evaluate.protocol import Case, Protocol, Trial, Unscorable
+from unshade.errors import UnshadeError
+from unshade.layers import Layers
+from unshade.metrics import LIT_FRACTION, consistency, lit_everywhere, mpre
+from unshade.sizes import shrink, shrink_mask
+
+LONG_SIDE = 640
+_SPLITS = {"test": "held-out", "train": "training", "all": "accepted"}
+
+
+def store_protocol(store: Store, split: str) -> Protocol:
+    scenes = [
+        s for s in store.accepted_scenes() if split in ("all", "train" if s.split == "train" else "test")
+    ]
+    if not scenes:
+        raise UnshadeError(
+            f"{store.path.name} has no {_SPLITS[split]} scene to score: accept more with `curate`, "
+            "or try --split all"
+        )
+    notes = []
+    if 0 < (virtual := sum(scene.virtual for scene in scenes)) < len(scenes):
+        notes.append(f"{virtual} virtual scene(s) are left out, so that these figures are of real ones.")
+        scenes = [scene for scene in scenes if not scene.virtual]
+    elif virtual:
+        notes.append("Every scene is virtual: these figures say nothing of real photographs.")
+    rules = [
+        "Input: each accepted frame, registered and masked, linear, "
+        f"at a long side of at most {LONG_SIDE} px.",
+        "MPRE: the mean si-MSE of frame i against its shading times the reflectance of frame j, "
+        "over all i and j.",
+        "On log grey reflectance, less each frame's mean, "
+        f"where every frame has {LIT_FRACTION:.0%} of its 99th "
+        "percentile: spread is the mean deviation across frames, contrast the deviation of their mean, and "
+        "inconsistency spread over contrast. Then the mean of scenes.",
+        "A flat reflectance is perfect on MPRE and spread: read them with contrast, "
+        "and with a score on true layers.",
+    ]
+    cases = [_case(store, scene) for scene in scenes]
+    title = f"The {_SPLITS[split]} scenes of {store.path.name}"
+    return Protocol(title, rules, "inconsistency", cases, has_lights=True, notes=notes)
+
+
+def read_scene(
+    store: Store, scene: Scene, long_side: int | None = None
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """The scene's prepared frames, and their (N, H, W) masks."""
+    prepared = [store.prepared(frame) for frame in scene.frames]
+    masks = [~shrink_mask(~valid, long_side) for _, valid in prepared]
+    return [shrink(pixels, long_side) for pixels, _ in prepared], np.array(masks)
+
+
+def _case(store: Store, scene: Scene) -> Case:
+    return Case(
+        name=f"{scene.name} (virtual)" if scene.virtual else scene.name,
+        # As `curate export` lays them out for another tool.
+        image_names=[f"{scene.split}/{scene.name}/{index:03}" for index in range(len(scene.frames))],
+        identifiers=lambda: {frame.sha256 for frame in scene.frames},
+        read=partial(_read, store, scene),
+    )
+
+
+def _read(store: Store, scene: Scene) -> Trial:
+    frames, valid = read_scene(store, scene, LONG_SIDE)
+    if not lit_everywhere(frames, valid).any():
+        raise Unscorable("no pixel is lit in every frame")
+    return Trial(frames, list(valid), partial(_scores, frames, valid), lights=lambda: (frames, valid))
+
+
+def _scores(frames: list[np.ndarray], valid: np.ndarray, answers: list[Layers]) -> dict[str, float]:
+    found = consistency([answer.reflectance for answer in answers], frames, valid)
+    scores = {"inconsistency": found.inconsistency, "spread": found.spread, "contrast": found.contrast}
+    return {"MPRE": mpre(answers, frames, valid.all(axis=0)), **scores}
