@@ -19,7 +19,7 @@ import numpy as np
 from unshade.files import read_image, write_dng, write_image
 
 SIZE = (6000, 4000)
-FRAME_COUNTS = (4, 8, 16)
+FRAME_COUNTS = (4, 16)
 SMALL_SCENES = 160
 CAPTURE = Path(sys.executable).with_name("capture")
 PLAIN_LOOP = """

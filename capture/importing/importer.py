@@ -2,10 +2,10 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +14,9 @@ from capture.importing.folders import Batch, Complain
 from capture.importing.layouts import Shot
 from capture.importing.recognising import earlier_import
 from capture.importing.saving import save_frames
-from capture.importing.workers import successes
-from db import Scene, Store
+from capture.importing.workers import WORKERS, successes
+from db import Original, Scene, Store
+from db.records import Decoding
 from db.status import FEWEST_FRAMES
 from unshade.errors import UnshadeError
 from unshade.files import Header, read_header
@@ -23,6 +24,7 @@ from unshade.files.raster import NEEDS_ENCODING
 from unshade.sizes import WORKING_SIDE
 
 _FRAMES_PER_COMMIT = 4
+_SMALL_FILE = 2**23
 
 
 class Imported(NamedTuple):
@@ -88,8 +90,13 @@ class Importer:
             except UnshadeError as error:
                 self.complain(str(error))
                 shots.remove(shot)
-            else:
-                return self._save(batch, None, standard, self._decode(shots, standard, first))
+                continue
+            frames = self._decode(shots, standard, first)
+            # Nothing is copied until there is a scene to show for it.
+            enough = list(islice(frames, FEWEST_FRAMES))
+            if len(enough) < FEWEST_FRAMES:
+                break
+            return self._save(batch, standard.decoding, chain(enough, frames))
         raise too_few(batch)
 
     def _extend(self, scene: Scene, batch: Batch, files: list[_File]) -> Scene:
@@ -98,7 +105,7 @@ class Importer:
         if not shots:
             return scene
         standard = Standard(scene.frames[0].size, scene.decoding, self.store.working(scene.frames[0]).pixels)
-        return self._save(batch, scene, standard, self._decode(shots, standard))
+        return self._save(batch, scene, self._decode(shots, standard))
 
     def _decode(
         self, shots: list[Shot], standard: Standard, done: Decoded | None = None
@@ -108,17 +115,24 @@ class Importer:
 
         return successes(self.pool, decode, shots, self.complain)
 
-    def _save(
-        self, batch: Batch, scene: Scene | None, standard: Standard, frames: Iterator[Decoded]
-    ) -> Scene:
-        while some := list(islice(frames, _FRAMES_PER_COMMIT)):
-            if not scene and len(some) < FEWEST_FRAMES:
-                break
-            scene = save_frames(self.store, self.pool, batch, scene or standard.decoding, some)
-            self.advance(len(some))
-        if not scene:
+    def _save(self, batch: Batch, into: Scene | Decoding, frames: Iterator[Decoded]) -> Scene:
+        """Files are copied on threads of their own, so that waiting for the disk holds up no decoding."""
+        store = self.store
+
+        def keep(frame: Decoded) -> tuple[Decoded, Original]:
+            return frame, store.keep(frame.shot.path, frame.shot.path.name)
+
+        # Small files wait mostly for their sync, which they can share. A large one is held in memory.
+        small = max(shot.path.stat().st_size for shot in batch.shots if shot.path.exists()) < _SMALL_FILE
+        with ThreadPoolExecutor(WORKERS + 1 if small else 1) as copiers:
+            kept = successes(copiers, keep, frames, self.complain)
+            while some := list(islice(kept, _FRAMES_PER_COMMIT)):
+                into = save_frames(store, batch, into, some)
+                self.advance(len(some))
+                some.clear()
+        if not isinstance(into, Scene):
             raise too_few(batch)
-        return self.store.reload(scene)
+        return store.reload(into)
 
 
 def too_few(batch: Batch) -> UnshadeError:

@@ -1,7 +1,5 @@
 """Storing a few decoded frames, all or none."""
 
-from concurrent.futures import Executor
-
 from capture.importing.agreement import Decoded
 from capture.importing.folders import Batch
 from capture.importing.recognising import origin_of, source_of
@@ -10,16 +8,15 @@ from db.records import Decoding
 
 
 def save_frames(
-    store: Store, pool: Executor, batch: Batch, into: Scene | Decoding, frames: list[Decoded]
+    store: Store, batch: Batch, into: Scene | Decoding, kept: list[tuple[Decoded, Original]]
 ) -> Scene:
     """Add them to a scene, or to a new one with this decoding, which then never exists without frames."""
-    paths = [frame.shot.path for frame in frames]
-    originals = list(pool.map(store.keep, paths, [path.name for path in paths]))
     with store.transaction():
         scene = into if isinstance(into, Scene) else _add_scene(store, batch, into)
-        saved = [_add_frame(store, scene, batch, *pair) for pair in zip(frames, originals, strict=True)]
+        saved = [_add_frame(store, scene, batch, *pair) for pair in kept]
     # The check and training then decode nothing again.
-    list(pool.map(store.prime, saved, [frame.photo for frame in frames]))
+    for frame, (decoded, _) in zip(saved, kept, strict=True):
+        store.prime(frame, decoded.photo)
     return scene
 
 

@@ -70,3 +70,9 @@ def test_a_mask_reads_back(tmp_path):
 def test_what_cannot_be_written_is_refused(image, suffix, encoding):
     with pytest.raises(UnshadeError):
         encode_image(image, suffix, encoding)
+
+
+def test_a_large_exr_is_as_exact_as_a_small_one(tmp_path):
+    image = np.random.default_rng(0).random((1100, 2000, 1), np.float32)
+    write_image(tmp_path / "a.exr", image)
+    assert (read_image(tmp_path / "a.exr") == image).all()

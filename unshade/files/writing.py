@@ -2,7 +2,10 @@
 
 import io
 import zlib
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 import imagecodecs
 import numpy as np
@@ -22,6 +25,8 @@ _ENCODINGS = {
     ".jpeg": ("srgb",),
 }
 _END_OF_PNG_HEADER = 33
+# On a large photograph in float, compression takes seconds and saves about a twentieth.
+_LARGEST_COMPRESSED = 2_000_000
 
 
 def write_image(path: str | Path, linear: np.ndarray, encoding: str | None = None) -> None:
@@ -31,16 +36,26 @@ def write_image(path: str | Path, linear: np.ndarray, encoding: str | None = Non
     with `encoding="srgb"`. JPEG is sRGB.
     """
     path = Path(path)
-    _write(path, encode_image(linear, path.suffix, encoding))
+    save = _saver(linear, path.suffix, encoding)
+    with atomic_path(path, durable=False) as scratch, scratch.open("wb") as file:
+        save(file)
 
 
 def write_mask(path: str | Path, mask: np.ndarray) -> None:
     """Save bool (H, W) as a PNG that is white where it is true."""
-    _write(Path(path), _png(mask.astype(bool) * np.uint8(255), "srgb"))
+    with atomic_path(Path(path), durable=False) as scratch, scratch.open("wb") as file:
+        _png(mask.astype(bool) * np.uint8(255), "srgb", file)
 
 
 def encode_image(linear: np.ndarray, suffix: str, encoding: str | None = None) -> bytes:
     """The bytes that `write_image` would save."""
+    buffer = io.BytesIO()
+    _saver(linear, suffix, encoding)(buffer)
+    return buffer.getvalue()
+
+
+def _saver(linear: np.ndarray, suffix: str, encoding: str | None) -> Callable[[BinaryIO], None]:
+    """Refuses what cannot be written, before any file is made."""
     suffix = suffix.lower()
     if suffix not in _ENCODINGS:
         raise UnshadeError(f"Cannot write {suffix!r} files. Choose from {', '.join(_ENCODINGS)}.")
@@ -52,18 +67,13 @@ def encode_image(linear: np.ndarray, suffix: str, encoding: str | None = None) -
         raise UnshadeError(f"An image is float (H, W, 1, 3 or 4), not {linear.dtype} {linear.shape}.")
     linear = np.atleast_3d(linear)
     if suffix == ".exr":
-        return _exr(linear)
+        return partial(_exr, linear)
     # Grey is saved as RGB, so that one profile serves and every editor multiplies layers alike.
     stored = _quantise(linear, encoding)
     stored = stored.repeat(3, axis=2) if stored.shape[2] == 1 else stored
     if suffix == ".png":
-        return _png(stored, encoding)
-    return _tiff(stored, encoding) if suffix.startswith(".tif") else _jpeg(stored[..., :3])
-
-
-def _write(path: Path, content: bytes) -> None:
-    with atomic_path(path, durable=False) as scratch:
-        scratch.write_bytes(content)
+        return partial(_png, stored, encoding)
+    return partial(_tiff, stored, encoding) if suffix.startswith(".tif") else partial(_jpeg, stored[..., :3])
 
 
 def _quantise(linear: np.ndarray, encoding: str) -> np.ndarray:
@@ -74,38 +84,35 @@ def _quantise(linear: np.ndarray, encoding: str) -> np.ndarray:
     return stored
 
 
-def _exr(linear: np.ndarray) -> bytes:
+def _exr(linear: np.ndarray, file: BinaryIO) -> None:
     import OpenEXR
 
-    channels = {{1: "Y", 3: "RGB", 4: "RGBA"}[linear.shape[2]]: np.ascontiguousarray(linear, np.float32)}
-    if "Y" in channels:
-        channels = {"Y": channels["Y"][..., 0]}
-    header = {"compression": OpenEXR.ZIP_COMPRESSION, "chromaticities": SRGB_PRIMARIES}
-    buffer = io.BytesIO()
-    OpenEXR.File(header, channels).write(buffer)
-    return buffer.getvalue()
+    height, width, count = linear.shape
+    pixels = np.ascontiguousarray(linear, np.float32)
+    channels = {"Y": pixels[..., 0]} if count == 1 else {"RGBA"[:count]: pixels}
+    compression = OpenEXR.NO_COMPRESSION if height * width > _LARGEST_COMPRESSED else OpenEXR.ZIP_COMPRESSION
+    OpenEXR.File({"compression": compression, "chromaticities": SRGB_PRIMARIES}, channels).write(file)
 
 
-def _png(stored: np.ndarray, encoding: str) -> bytes:
+def _png(stored: np.ndarray, encoding: str, file: BinaryIO) -> None:
     png = imagecodecs.png_encode(np.ascontiguousarray(stored), level=1, filter=imagecodecs.PNG.FILTER.SUB)
     if encoding == "srgb":
         tags = _chunk(b"sRGB", b"\1")
     else:
         profile = b"Linear sRGB\0\0" + zlib.compress(linear_profile())
         tags = _chunk(b"gAMA", (100_000).to_bytes(4)) + _chunk(b"iCCP", profile)
-    return b"".join((png[:_END_OF_PNG_HEADER], tags, png[_END_OF_PNG_HEADER:]))
+    file.writelines((png[:_END_OF_PNG_HEADER], tags, png[_END_OF_PNG_HEADER:]))
 
 
 def _chunk(name: bytes, content: bytes) -> bytes:
     return len(content).to_bytes(4) + name + content + zlib.crc32(name + content).to_bytes(4)
 
 
-def _tiff(stored: np.ndarray, encoding: str) -> bytes:
+def _tiff(stored: np.ndarray, encoding: str, file: BinaryIO) -> None:
     import tifffile
 
-    buffer = io.BytesIO()
     tifffile.imwrite(
-        buffer,
+        file,
         stored,
         photometric="rgb",
         iccprofile=linear_profile() if encoding == "linear" else srgb_profile(),
@@ -114,12 +121,9 @@ def _tiff(stored: np.ndarray, encoding: str) -> bytes:
         predictor=True,
         metadata=None,
     )
-    return buffer.getvalue()
 
 
-def _jpeg(stored: np.ndarray) -> bytes:
+def _jpeg(stored: np.ndarray, file: BinaryIO) -> None:
     from PIL import Image
 
-    buffer = io.BytesIO()
-    Image.fromarray(stored).save(buffer, "JPEG", quality=92, subsampling=0, icc_profile=srgb_profile())
-    return buffer.getvalue()
+    Image.fromarray(stored).save(file, "JPEG", quality=92, subsampling=0, icc_profile=srgb_profile())
