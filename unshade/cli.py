@@ -30,7 +30,7 @@ app = App("Split photographs into reflectance and shading, and edit with the lay
 
 @app.command()
 def decompose(
-    photos: Annotated[list[Path], Argument(metavar="PHOTO...", help="Photographs, or folders of them.")],
+    photos: Annotated[list[Path], Argument(metavar="PHOTO", help="Photographs, or folders of them.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the results.")],
     method: MethodOption = Method.NET,
     model: ModelOption = None,

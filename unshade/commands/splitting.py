@@ -1,6 +1,8 @@
 """From a file to its layers, with the settings that the `unshade` commands share."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -64,19 +66,28 @@ class Splitter:
 
 @lru_cache(maxsize=1)
 def _decomposer(splitter: Splitter) -> Callable[..., Layers]:
-    from unshade.decomposition import decompose
+    with _uncollected():
+        from unshade.decomposition import decompose
+        from unshade.model import load_model
 
     if splitter.method == "tappen":
         from unshade.tappen.model import load_tappen
 
-        load_tappen(splitter.model)
-    model = None
-    if splitter.method == "net":
-        from unshade.model import load_model
-
-        model = load_model(splitter.model, splitter.device)
+        load_tappen(splitter.model)  # a bad one fails here, once, and not for each photograph
+    model = load_model(splitter.model, splitter.device) if splitter.method == "net" else None
     settings = {"coloured": splitter.coloured, "solver": splitter.solver, "tappen": splitter.tappen}
     return partial(decompose, method=splitter.method, model=model, **settings)
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Keep the garbage collector off torch's objects: it spends most of a second on them, much at exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def check_same_size(path: Path, picture: np.ndarray, other_path: Path, other: np.ndarray) -> None:

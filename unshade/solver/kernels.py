@@ -28,6 +28,8 @@ class Kernels(Protocol):
 
     IMAGES_AT_ONCE: int
     STEPS_BETWEEN_CHECKS: int
+    UNDERSTATEMENT: int
+    """How many times too small the preconditioner's estimate of an error can be."""
 
     def unique(self, keys: Tensor) -> tuple[Tensor, Tensor]:
         """The distinct keys in order, and the place of each of `keys` among them."""

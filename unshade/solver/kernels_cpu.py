@@ -9,6 +9,7 @@ from unshade.solver.kernels import Matrix, Operator
 
 IMAGES_AT_ONCE = 1  # one image's grid stays in the processor's cache
 STEPS_BETWEEN_CHECKS = 1
+UNDERSTATEMENT = 1
 _RECENT_BITS = 14
 
 

@@ -8,6 +8,7 @@ from unshade.solver.multilevel import preconditioner as preconditioner
 
 IMAGES_AT_ONCE = 64  # launches cost more than arithmetic
 STEPS_BETWEEN_CHECKS = 8  # a check waits for the device
+UNDERSTATEMENT = 3
 
 
 def unique(keys: Tensor) -> tuple[Tensor, Tensor]:

@@ -17,7 +17,10 @@ class System:
 
     def __init__(self, grid: Grid, confidence: Tensor | None, smoothness: float, tolerance: float):
         matrix = grid.matrix(confidence, smoothness)
-        self.grid, self.limit, self.energy_limit = grid, tolerance**2, (_ENERGY_SLACK * tolerance) ** 2
+        self.grid = grid
+        self.energy_limit = (_ENERGY_SLACK * tolerance) ** 2
+        # Where confidence is low, energy bounds nothing and the estimate stands alone.
+        self.limit = (tolerance / (1 if confidence is None else grid.kernels.UNDERSTATEMENT)) ** 2
         self.multiply = grid.kernels.multiplier(matrix)
         self.precondition = grid.kernels.preconditioner(matrix)
         # The output counts every pixel alike; the target's gradient counts each by its confidence.
