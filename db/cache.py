@@ -1,14 +1,16 @@
-"""Files made from originals. Any of them can be deleted at any time."""
+"""Frames decoded at the working size. Any of them can be deleted at any time."""
 
 import hashlib
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from platformdirs import user_cache_path
 
 from db.connection import Connection, is_writable
+from db.records import Working
 from unshade.atomic import atomic_path
 
 
@@ -21,20 +23,31 @@ class Cache(Connection):
             return [own, user_cache_path("unshade") / "frames"]
         return [own]
 
-    def _cached(self, key: tuple[object, ...], count: int) -> list[np.ndarray] | None:
+    def _cached(self, key: tuple[object, ...]) -> Working | None:
         for folder in self._cache_folders:
             # Missing, or cut short by a power cut: either way it is made again.
-            with suppress(OSError, ValueError, EOFError), (folder / _file_name(key)).open("rb") as file:
-                return [np.lib.format.read_array(file) for _ in range(count)]
+            with suppress(OSError, ValueError), (folder / _file_name(key)).open("rb") as file:
+                return _read(file)
         return None
 
-    def _cache(self, key: tuple[object, ...], arrays: list[np.ndarray]) -> None:
+    def _cache(self, key: tuple[object, ...], working: Working) -> None:
         target = self._cache_folders[-1] / _file_name(key)
         # On a full disk the work goes on, only slower.
         with suppress(OSError), atomic_path(target, durable=False) as scratch, scratch.open("wb") as file:
-            for array in arrays:
-                np.lib.format.write_array(file, np.ascontiguousarray(array), allow_pickle=False)
+            np.array(working.valid.shape, "<i4").tofile(file)
+            np.ascontiguousarray(working.pixels, "<f4").tofile(file)
+            np.packbits([working.clipped, working.valid]).tofile(file)
+
+
+def _read(file: BinaryIO) -> Working:
+    """Bare arrays, because the parser of .npy headers is not safe in threads on Python 3.11."""
+    height, width = np.fromfile(file, "<i4", 2).tolist()
+    if min(height, width) < 1:
+        raise ValueError("the header never reached the disk")
+    pixels = np.fromfile(file, "<f4", height * width * 3).reshape(height, width, 3)
+    bits = np.unpackbits(np.fromfile(file, np.uint8))[: 2 * height * width]
+    return Working(pixels, *bits.view(bool).reshape(2, height, width))
 
 
 def _file_name(key: tuple[object, ...]) -> str:
-    return hashlib.sha256(repr(key).encode()).hexdigest()[:32] + ".npy"
+    return hashlib.sha256(repr(key).encode()).hexdigest()[:32] + ".pixels"

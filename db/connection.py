@@ -7,6 +7,7 @@ is complete, so it can be copied, and read from a read-only disk.
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -120,6 +121,10 @@ class Connection:
     def _value(self, sql: str, parameters: Sequence[Any] = ()) -> Any:
         rows = self._rows(sql, parameters)
         return rows[0][0] if rows else None
+
+    def _next_number(self, table: str, column: str) -> int:
+        """From the clock, so that the number of a deleted row is never given out again."""
+        return max(time.time_ns() // 1000, (self._value(f"SELECT max({column}) FROM {table}") or 0) + 1)
 
     def _insert(self, table: str, row: dict[str, Any]) -> int:
         sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"

@@ -1,7 +1,6 @@
 """Changes that a person makes, logged so that they can be undone."""
 
 import json
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from sqlite3 import Row
@@ -82,8 +81,7 @@ class History(Settling):
         return next(iter(rows or self._rows(f"SELECT {columns} FROM actions ORDER BY id DESC LIMIT 1")), None)
 
     def _log(self, label: str, changes: list[Any]) -> None:
-        # From the clock, so that the id of an undone action is never given to another.
-        action_id = max(time.time_ns() // 1000, (self._value("SELECT max(id) FROM actions") or 0) + 1)
+        action_id = self._next_number("actions", "id")
         row = {"id": action_id, "time": now(), "label": stored_text(label), "changes": json.dumps(changes)}
         self._own_actions.append(self._insert("actions", row))
 

@@ -16,6 +16,7 @@ from db.reading import Reading
 from db.records import Frame, Original, Scene, Split
 from db.settling import Settling
 from db.text import stored_text
+from db.verifying import file_hash
 from unshade.atomic import atomic_path
 from unshade.errors import UnshadeError
 
@@ -111,7 +112,7 @@ class Intake(Reading, Settling, Masks):
         suffix = re.search(r"\.[a-z0-9]{1,8}\Z|\Z", name.lower())
         original = Original(sha256, f"originals/{sha256}{suffix[0] if suffix else ''}")
         target = self.folder / original.file
-        if not target.exists() or target.read_bytes() != content:
+        if not target.exists() or file_hash(target) != sha256:
             with atomic_path(target) as scratch:
                 scratch.write_bytes(content)
         return original

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from db.connection import Connection
 from db.records import Split, Status
-from db.status import frame_status
+from db.status import STATUS_COLUMNS, frame_status
 from db.text import stored_text
 
 
@@ -56,10 +56,9 @@ class Overview(Connection):
 
     def frame_counts(self) -> Counter[Status]:
         """How many lit frames have each status."""
-        inputs = "lights_off, proposed, decision, scene_decision"
         counts: Counter[Status] = Counter()
         for row in self._rows(
-            f"SELECT {inputs}, count(*) FROM frames WHERE NOT lights_off GROUP BY {inputs}"
+            f"SELECT {STATUS_COLUMNS}, count(*) FROM frames WHERE NOT lights_off GROUP BY {STATUS_COLUMNS}"
         ):
             counts[frame_status(row)] += row[-1]
         return counts

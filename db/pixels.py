@@ -19,8 +19,7 @@ DECODER = 1
 class Pixels(Cache, Masks):
     def working(self, frame: Frame) -> Working:
         """The frame at the working size, unregistered. Decoded once, then read from the cache."""
-        arrays = self._cached(self._key(frame), len(Working._fields))
-        working = Working(*arrays) if arrays else self.prime(frame, self._decode(frame))
+        working = self._cached(self._key(frame)) or self.prime(frame, self._decode(frame))
         if not frame.imported_mask:
             return working
         return working._replace(valid=working.valid & ~self._mask(frame.imported_mask, working.valid.shape))
@@ -29,7 +28,7 @@ class Pixels(Cache, Masks):
         """Cache a decode already made: `read_photo` with `frame.decoding`, at the working size."""
         working = Working(photo.pixels, photo.clipped, photo.valid)
         if max(working.valid.shape) == min(self.working_side, max(frame.size)):
-            self._cache(self._key(frame), list(working))
+            self._cache(self._key(frame), working)
         return working
 
     def excluded(self, frame: Frame, shape: tuple[int, ...]) -> np.ndarray:

@@ -5,18 +5,18 @@ from collections import Counter
 from collections.abc import Iterable
 
 from db.connection import Connection
-from db.status import frame_status, scene_status
+from db.status import STATUS_COLUMNS, frame_status, scene_status
 
 VALIDATION_SHARE = 0.15
 
 
 class Settling(Connection):
     def revision(self) -> int:
-        """A number that grows with every change to any scene."""
+        """Every later change to a scene gives that scene a higher revision than this."""
         return self._value("SELECT max(revision) FROM scenes") or 0
 
     def _settle(self, scene_ids: Iterable[int]) -> None:
-        revision = self.revision() + 1
+        revision = self._next_number("scenes", "revision")
         for scene_id in scene_ids:
             self._update("scenes", scene_id, self._derived(scene_id) | {"revision": revision})
         self._deal_splits(revision)
@@ -24,7 +24,9 @@ class Settling(Connection):
     def _derived(self, scene_id: int) -> dict[str, object]:
         """Columns that repeat what the frames say, so that a large store is searched without them."""
         decision, flags = self._rows("SELECT decision, flags FROM scenes WHERE id = ?", [scene_id])[0]
-        frames = self._rows("SELECT * FROM frames WHERE scene_id = ? AND NOT lights_off", [scene_id])
+        frames = self._rows(
+            f"SELECT flags, {STATUS_COLUMNS} FROM frames WHERE scene_id = ? AND NOT lights_off", [scene_id]
+        )
         statuses = [frame_status(frame) for frame in frames]
         status = scene_status(decision, statuses)
         listed = [flags, *(frame["flags"] for frame in frames if frame["decision"] != "rejected")]

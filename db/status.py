@@ -5,6 +5,8 @@ from sqlite3 import Row
 
 from db.records import FEWEST_FRAMES, Decision, Status
 
+STATUS_COLUMNS = "lights_off, proposed, decision, scene_decision"
+
 
 def frame_status(frame: Row) -> Status:
     """A person's word comes before a check's. `scene_decision` is set only on the frames they saw."""

@@ -1,13 +1,23 @@
 """Checking a store's rows, and its files against their hashes."""
 
 import hashlib
+import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+from db.connection import Connection
 from db.masks import mask_id
-from db.settling import Settling
+from db.status import STATUS_COLUMNS, frame_status, scene_status
+
+BATCH = 16
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb", buffering=0) as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 class Verdict(NamedTuple):
@@ -17,7 +27,7 @@ class Verdict(NamedTuple):
     """Files that no row names, as an interrupted import leaves. They do no harm."""
 
 
-class Verifying(Settling):
+class Verifying(Connection):
     def verify(self, on_file: Callable[[int, int], None] = lambda done, total: None) -> Verdict:
         """Look for damage, and change nothing."""
         problems = list(self._row_problems())
@@ -26,21 +36,31 @@ class Verifying(Settling):
             "JOIN scenes ON scenes.id = scene_id ORDER BY frames.id"
         )
         hashes = {frame["file"]: frame["sha256"] for frame in frames}
-        faults = {}
-        with ThreadPoolExecutor() as pool:
-            for file, fault in zip(hashes, pool.map(self._fault, hashes, hashes.values()), strict=True):
-                faults[file] = fault
-                on_file(len(faults), len(hashes))
+        if hashes and not self.folder.is_dir():
+            return Verdict(0, [*problems, f"the folder {self.folder} is missing: move it with the store"], [])
+        faults = self._faults(hashes, on_file)
         for scene, name, file, _ in frames:
             if faults[file]:
                 problems.append(f"{name} of {scene}: {self.folder.name}/{file} {faults[file]}")
         strays = [path for path in self.folder.glob("originals/*") if f"originals/{path.name}" not in hashes]
         return Verdict(len(hashes), problems, strays)
 
+    def _faults(self, hashes: dict[str, str], on_file: Callable[[int, int], None]) -> dict[str, str | None]:
+        def read(files: list[str]) -> dict[str, str | None]:
+            return {file: self._fault(file, hashes[file]) for file in files}
+
+        files, faults = list(hashes), {}
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            for found in pool.map(
+                read, (files[start : start + BATCH] for start in range(0, len(files), BATCH))
+            ):
+                faults.update(found)
+                on_file(len(faults), len(files))
+        return faults
+
     def _fault(self, file: str, sha256: str) -> str | None:
         try:
-            with (self.folder / file).open("rb") as content:
-                return None if hashlib.file_digest(content, "sha256").hexdigest() == sha256 else "has changed"
+            return None if file_hash(self.folder / file) == sha256 else "has changed"
         except FileNotFoundError:
             return "is missing"
         except OSError as error:
@@ -55,7 +75,15 @@ class Verifying(Settling):
         for name, *content in self._rows("SELECT id, width, height, bits FROM masks"):
             if mask_id(*content) != name:
                 yield f"mask {name} has changed"
+        yield from self._status_problems()
+
+    def _status_problems(self) -> Iterator[str]:
         with self.transaction(write=False):
-            scenes = self._rows("SELECT id, name, status FROM scenes")
-            wrong = [name for id, name, status in scenes if self._derived(id)["status"] != status]
-        yield from (f"the status of {name} does not follow from its frames" for name in wrong)
+            scenes = self._rows("SELECT id, name, decision, status FROM scenes")
+            frames = self._rows(f"SELECT scene_id, {STATUS_COLUMNS} FROM frames WHERE NOT lights_off")
+        statuses = defaultdict(list)
+        for frame in frames:
+            statuses[frame["scene_id"]].append(frame_status(frame))
+        for scene_id, name, decision, status in scenes:
+            if scene_status(decision, statuses[scene_id]) != status:
+                yield f"the status of {name} does not follow from its frames"

@@ -1,5 +1,6 @@
 """The commands of `curate`, and the arguments that they share. What they need is imported when they run."""
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,6 +25,8 @@ def open_store(path: Path, size: int | None = None, **options: Any) -> "Store":
     from db import Store
     from unshade.sizes import WORKING_SIDE
 
+    # A large store makes a million small objects, which the collector would go over again and again.
+    gc.set_threshold(200_000)
     return Store.open(path, working_side=size or WORKING_SIDE, **options)
 
 

@@ -24,7 +24,8 @@ def page_scene(scene: Scene) -> dict[str, Any]:
         scene.frames, key=lambda frame: (frame.decision != "rejected", _trouble(frame), len(frame.fixed))
     )
     return listed | {
-        "id": scene.id, "name": scene.name,
+        "id": scene.id,
+        "name": scene.name,
         "revision": scene.revision,
         "worst": worst.id,
         "tooFew": scene.too_few_frames,

@@ -191,6 +191,13 @@ def test_a_new_scene_appears_and_its_name_and_note_stay_text(page, store):
     assert page.locator("img, i").count() == 0
 
 
+def test_a_missing_original_is_named_and_its_scene_can_be_rejected(page, store):
+    store.original(shoot(store, "lost", 3).frames[0]).unlink()
+    page.locator(".row", has_text="lost").click()
+    expect(page.locator("#alarm")).to_contain_text("'0.png' is missing")
+    press(page, "r", until="Rejected lost")
+
+
 def test_filters_and_the_list_of_keys(page):
     page.keyboard.type("/nud\n")
     expect(page.locator(".row .name")).to_have_text(["nudged"])

@@ -57,6 +57,14 @@ def test_names_stay_text(tmp_path_factory, name):
     assert store.original(frame).parent == folder / "scenes.files" / "originals"
 
 
+def test_a_watcher_misses_no_change_after_an_empty_scene_is_discarded(store):
+    desk, empty = add_scene(store, "desk"), store.add_scene("empty")
+    seen = store.revision()
+    store.discard_if_empty(empty)
+    store.decide([desk], "accepted")
+    assert [outline.name for outline in store.outlines(seen)] == ["desk"]
+
+
 def test_a_failed_transaction_leaves_nothing(store):
     with pytest.raises(KeyboardInterrupt), store.transaction():
         add_scene(store, "desk")

@@ -71,8 +71,10 @@ def test_a_store_moves_with_its_folder(store, tmp_path):
     place = tmp_path / "far #1? 100% é"
     place.mkdir()
     store.path.rename(place / "day.db")
-    store.folder.rename(place / "day.files")
     moved = Store.open(place / "day.db")
+    (problem,) = moved.verify().problems
+    assert "day.files is missing" in problem
+    store.folder.rename(place / "day.files")
     assert moved.prepared(moved.accepted_scenes()[0].frames[0])[0].shape == (32, 48, 3)
     assert moved.verify().problems == []
 

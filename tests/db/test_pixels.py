@@ -21,8 +21,11 @@ def test_a_frame_is_decoded_once_and_its_cache_can_go(store):
     first = store.working(frame).pixels
     np.testing.assert_allclose(first, srgb_to_linear(picture(0) / 255), atol=1e-6)
     (cached,) = (store.folder / "cache").iterdir()
-    cached.write_bytes(cached.read_bytes()[:300])
-    np.testing.assert_array_equal(store.working(frame).pixels, first)
+    whole = cached.read_bytes()
+    for damaged in (b"", whole[:300], whole[:-1], bytes(len(whole))):
+        cached.write_bytes(damaged)
+        np.testing.assert_array_equal(store.working(frame).pixels, first)
+        assert cached.read_bytes() == whole
     store.original(frame).unlink()
     np.testing.assert_array_equal(store.working(frame).pixels, first)
     shutil.rmtree(store.folder / "cache")

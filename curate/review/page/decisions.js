@@ -51,7 +51,8 @@ export const fix = () =>
   onScene(async (scene) => {
     toast(`Fixing ${scene.name}…`, { lasting: true });
     update({ registered: true });
-    await mend({ do: "fix", scene: scene.id }, "Fixed", "The fix was not enough: see what is still flagged");
+    const done = scene.frames.some((frame) => frame.registered || frame.pictures.mask) ? "Fixed" : "Checked again";
+    await mend({ do: "fix", scene: scene.id }, done, "The fix was not enough: see what is still flagged");
   });
 
 export const undo = () =>

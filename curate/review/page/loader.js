@@ -4,17 +4,20 @@ import { ask } from "./server.js";
 import { announce } from "./state.js";
 
 const AT_ONCE = 3;
-const SPARE = 60;
+const MOST_AHEAD = 50;
+const SPARE = 30;
 
 const kept = new Map(); // by address, least recently wanted first
 const loading = new Set();
-const failed = new Set();
+const failed = new Map();
+let onScreen = [];
 let wanted = [];
 
 export const loaded = (address) => kept.get(address);
 
-export function want(addresses) {
-  wanted = [...new Set(addresses.filter(Boolean))];
+export function want(now, soon) {
+  onScreen = now;
+  wanted = [...new Set([...now, ...[...new Set(soon)].slice(0, MOST_AHEAD)])];
   for (const address of wanted.filter((address) => kept.has(address))) {
     const item = kept.get(address);
     kept.delete(address);
@@ -29,25 +32,19 @@ export const retryFailures = () => failed.clear();
 function loadMore() {
   const missing = wanted.filter((address) => !kept.has(address) && !loading.has(address) && !failed.has(address));
   missing.slice(0, AT_ONCE - loading.size).forEach(load);
+  const broken = onScreen.find((address) => failed.has(address));
+  if (broken) alarm(failed.get(broken));
   document.body.ariaBusy = loading.size > 0;
 }
 
 async function load(address) {
   loading.add(address);
   try {
-    kept.set(address, await (address.includes("/focus?") ? ask(address) : picture(address)));
-  } catch {
-    failed.add(address);
-    // An image element cannot say why it failed; the server can.
-    ask(address).catch((error) => error instanceof SyntaxError || alarm(error.message));
+    kept.set(address, await ask(address));
+  } catch (error) {
+    failed.set(address, error.message);
   }
   loading.delete(address);
-  announce("pixels");
+  if (onScreen.includes(address)) announce("pixels");
   loadMore();
-}
-
-async function picture(address) {
-  const image = Object.assign(new Image(), { src: address });
-  await image.decode();
-  return image;
 }

@@ -23,8 +23,9 @@ export class Pane {
   paint(place) {
     const { canvas, context } = this;
     const box = { width: canvas.clientWidth, height: canvas.clientHeight };
-    canvas.width = Math.round(box.width * devicePixelRatio);
-    canvas.height = Math.round(box.height * devicePixelRatio);
+    const [width, height] = [box.width, box.height].map((side) => Math.round(side * devicePixelRatio));
+    if (width === canvas.width && height === canvas.height) context.reset();
+    else Object.assign(canvas, { width, height });
     const fresh = this.layers.map(loaded);
     this.complete = fresh.every(Boolean);
     // Another picture of the same frame replaces the last only once it is all here, so nothing flickers.
@@ -36,7 +37,7 @@ export class Pane {
     context.transform(scale, 0, 0, scale, x, y);
     // Magnified, every pixel is a square: smoothing would hide a fraction of one.
     context.imageSmoothingEnabled = scale < 3;
-    context.imageSmoothingQuality = "high";
+    context.imageSmoothingQuality = "medium";
     for (const layer of this.stack.filter(Boolean)) context.drawImage(layer, 0, 0);
     return true;
   }

@@ -9,7 +9,7 @@ const TOO_FEW = { flag: "too few frames", reason: "training needs two accepted f
 export function drawPanel() {
   const { scene } = state;
   const status = STATUS_WORDS[scene.status] + (scene.status === "accepted" && !scene.decided ? " by the check" : "");
-  const facts = [scene.virtual && "virtual", scene.split, scene.frames[0].size.join(" × ")].filter(Boolean);
+  const facts = [scene.virtual && "virtual", scene.split, scene.frames[0].size.join(" × "), scene.lights_off && "has a lights-off frame"].filter(Boolean);
   const findings = scene.tooFew ? [TOO_FEW, ...scene.findings] : scene.findings;
   $("name").textContent = scene.name;
   $("facts").replaceChildren(el("span", { className: `badge ${scene.status}` }, status), ` · ${facts.join(" · ")}`);

@@ -61,7 +61,8 @@ function drawSummary(scenes) {
   });
   $("progress").replaceChildren(...bars);
   const waiting = scenes.filter((scene) => scene.waiting).length;
-  $("waiting").textContent = `${waiting.toLocaleString()} of ${scenes.length.toLocaleString()} to review`;
+  $("waiting").textContent = `${waiting.toLocaleString()} to review`;
+  $("status-filter").options[0].text = `All ${scenes.length.toLocaleString()}`;
   const offered = new Set([...$("flag-filter").options].map((option) => option.value));
   const flags = [...new Set(scenes.flatMap((scene) => scene.flags))].sort();
   $("flag-filter").append(...flags.filter((flag) => !offered.has(flag)).map((flag) => new Option(flag)));
@@ -100,6 +101,6 @@ export function reveal(id) {
   $("queue").scrollTop = Math.min(top - ROW_HEIGHT, Math.max(scrollTop, top + 3 * ROW_HEIGHT - clientHeight));
 }
 
-$("status-filter").append(...Object.keys(FILTERS).map((name) => new Option(name)));
+$("status-filter").append(...Object.keys(FILTERS).map((name) => new Option(name, name)));
 $("flag-filter").append(new Option("Any flag", ""));
 $("queue").addEventListener("scroll", drawRows);

@@ -3,7 +3,7 @@ import { alarm, $, toast } from "./dom.js";
 import { retryFailures, want } from "./loader.js";
 import { arrange, firstId, neighbour, outlines, reveal, unseen } from "./queue.js";
 import { ask } from "./server.js";
-import { announce, state, update } from "./state.js";
+import { state, update } from "./state.js";
 import { addressesFor } from "./views.js";
 
 const MOST_KEPT = 50;
@@ -76,6 +76,5 @@ export function preload() {
     return scene ? addressesFor({ ...state, ...startingState(scene), scene }) : [];
   };
   const otherViews = ["compare", "blink"].flatMap((view) => addressesFor({ ...state, view }));
-  want([...addressesFor(state), ...ahead(1), ...otherViews, ...ahead(2)]);
-  announce("pixels");
+  want(addressesFor(state), [...ahead(1), ...otherViews, ...ahead(2)]);
 }
