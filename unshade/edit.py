@@ -32,7 +32,7 @@ def retexture(
     if texture.shape[:2] == mask.shape and tile is None:
         texture = texture[box]
     elif texture.ndim == 3:
-        texture = _spread(texture, *mask[box].shape, tile)
+        texture = _spread(texture, mask[box].shape, tile)
     cover = mask[box][..., None].astype(np.float32)
     if texture.shape[-1] == 4:
         cover *= texture[..., 3:]
@@ -53,10 +53,11 @@ def swap_lighting(first: Layers, second: Layers) -> tuple[np.ndarray, np.ndarray
     return first.reflectance * (second.shading * gain), second.reflectance * (first.shading / gain)
 
 
-def _spread(texture: np.ndarray, height: int, width: int, tile: int | None) -> np.ndarray:
+def _spread(texture: np.ndarray, area: tuple[int, ...], tile: int | None) -> np.ndarray:
     """The texture over an area: tiled from its corner, or else covering it, centred."""
     import cv2
 
+    height, width = area
     size = np.array(texture.shape[1::-1])
     scale = tile / size[0] if tile else max(width / size[0], height / size[1])
     # Averaging comes first, because a warp alone would alias a fine texture.

@@ -43,3 +43,10 @@ def test_an_overflowed_gradient_is_passed_on_for_the_loss_scaler(device):
     target, guide, _ = problem(20, 20, device=device)
     bilateral_solve(target.requires_grad_(), guide).backward(torch.full_like(target, torch.inf))
     assert not target.grad.isfinite().any()
+
+
+def test_a_compiled_function_can_call_it():
+    target, guide, _ = problem(20, 20)
+    doubled = torch.compile(lambda target: 2 * bilateral_solve(target + 1, guide), backend="eager")
+    doubled(target.requires_grad_()).sum().backward()
+    assert torch.allclose(target.grad, torch.tensor(2.0))

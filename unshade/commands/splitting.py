@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -75,7 +75,11 @@ def _decomposer(splitter: Splitter) -> Callable[..., Layers]:
 
         load_tappen(splitter.model)  # a bad one fails here, once, and not for each photograph
     model = load_model(splitter.model, splitter.device) if splitter.method == "net" else None
-    settings = {"coloured": splitter.coloured, "solver": splitter.solver, "tappen": splitter.tappen}
+    settings: dict[str, Any] = {
+        "coloured": splitter.coloured,
+        "solver": splitter.solver,
+        "tappen": splitter.tappen,
+    }
     return partial(decompose, method=splitter.method, model=model, **settings)
 
 

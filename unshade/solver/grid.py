@@ -76,10 +76,10 @@ def _cell_keys(guide: Tensor, sigma_space: float, sigma_guide: Sequence[float]) 
 
     rows, columns = (torch.arange(length, device=guide.device) for length in (height, width))
     coordinates = [rows[:, None], columns, *guide.unbind(1)]
-    keys = (torch.arange(images, device=guide.device) * strides[0]).view(-1, 1, 1)
+    keys = (torch.arange(images, device=guide.device) * strides[0]).view(-1, 1, 1).repeat(1, height, width)
     for values, sigma, (first, _), stride in zip(coordinates, sigmas, spans, strides[1:], strict=True):
         # The divisor is a tensor because CUDA multiplies by a number's reciprocal, which moves cell borders.
         divisor = values.new_full((), sigma, dtype=torch.float64)
         cells = values.to(divisor, copy=True).div_(divisor).floor_().sub_(first)
-        keys = keys.add(cells.long(), alpha=stride)
+        keys.add_(cells.long(), alpha=stride)
     return keys, strides

@@ -98,7 +98,7 @@ def _link(keys: np.ndarray, strides: np.ndarray) -> np.ndarray:
     pairs, count = np.empty((2, above.size + 1), np.int32), 0
     for vertex, axis in np.ndindex(above.shape):
         pairs[0, count], pairs[1, count] = vertex, above[vertex, axis]
-        count += above[vertex, axis] > 0
+        count += 1 if above[vertex, axis] else 0
     return pairs[:, :count].copy()
 
 

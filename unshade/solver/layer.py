@@ -46,6 +46,9 @@ def bilateral_solve(
     Raises:
         UnshadeError: for bad arguments, and if the solution does not converge.
     """
+    if torch.compiler.is_compiling():  # as a decorator, `disable` would load the compiler for every user
+        eager = torch.compiler.disable(bilateral_solve)
+        return eager(target, guide, confidence, sigma_space, sigma_guide, smoothness, tolerance=tolerance)
     _check_tensors(target, guide, confidence)
     _check_settings(sigma_space, sigma_guide, smoothness, tolerance)
     if target.numel() == 0:
