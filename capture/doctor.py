@@ -92,8 +92,7 @@ def _supplies(camera: Camera) -> Iterator[Finding]:
 
 
 def _test_shot(camera: Camera) -> Finding:
-    shutter, kind = SHUTTER.read(camera), FORMAT.read(camera)
-    files = camera.shoot(number(shutter and shutter.value) or 0, "+" in ((kind and kind.value) or ""))
+    files = camera.shoot(number(SHUTTER.value(camera)) or 0, twins="+" in FORMAT.value(camera))
     photo = files[0].decode(WORKING_SIDE)
     camera.free(files)
     info, clipped = photo.info, photo.clipped.mean()

@@ -45,7 +45,7 @@ def _meter(tether: Tether, times: dict[float, str]) -> None:
             times = {time: text for time, text in times.items() if time < tried}
         best = max((time for time in times if time <= tried * factor), default=min(times))
         before = tether.lock.values.get(SHUTTER.label, "")
-        tether.prompts.say(f"Test shot at {before}: the shutter is now {times[best]}.")
+        tether.prompts.say(f"Test shot at {before}: the best time is {times[best]}.")
         tether.lock.values[SHUTTER.label] = times[best]
         if same_value(times[best], before) or (photo.info.linear and 1 / 2 < factor < 4):
             return

@@ -25,6 +25,10 @@ class Rule:
         found = [setting for key in self.keys if (setting := camera.read(key)) and setting.value]
         return max(found, key=lambda setting: bool(setting.choices), default=None)
 
+    def value(self, camera: Camera) -> str:
+        setting = self.read(camera)
+        return (setting.value or "") if setting else ""
+
     def sound_choice(self, setting: Setting) -> str | None:
         """None if the camera offers none, or does not let it be set."""
         return next(filter(None, (nearest(value, setting.choices) for value in self.preferred)), None)

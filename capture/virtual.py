@@ -11,7 +11,7 @@ import numpy as np
 
 from capture.camera import Camera
 from capture.download import Download
-from capture.settings import APERTURE, SHUTTER, Rule, number
+from capture.settings import APERTURE, SHUTTER, number
 from unshade.files import write_dng
 
 Expose = Callable[[int, float], tuple[np.ndarray, float]]
@@ -37,14 +37,11 @@ class VirtualCamera(Camera):
             super()._connect()
 
     def shoot(self, exposure: float, twins: bool) -> list[Download]:
-        shutter, aperture = self._number(SHUTTER, DEFAULT_SHUTTER), self._number(APERTURE, DEFAULT_APERTURE)
+        shutter = number(SHUTTER.value(self)) or DEFAULT_SHUTTER
+        aperture = number(APERTURE.value(self)) or DEFAULT_APERTURE
         image, drift = self.expose(self.light, shutter / DEFAULT_SHUTTER * (DEFAULT_APERTURE / aperture) ** 2)
         self._write(image, shutter * drift, aperture)
         return super().shoot(exposure, twins)
-
-    def _number(self, rule: Rule, default: float) -> float:
-        setting = rule.read(self)
-        return number(setting and setting.value) or default
 
     def _write(self, image: np.ndarray, shutter: float, aperture: float) -> None:
         taken = datetime.now()
