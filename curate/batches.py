@@ -56,5 +56,5 @@ def merge(store: Store, other: Store, on_progress: OnProgress) -> Merged:
 
     merged = store.merge(other, on_progress)
     if merged.added:
-        link_duplicates(store)
+        link_duplicates(store, len(merged.added))
     return merged

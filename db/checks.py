@@ -31,8 +31,8 @@ class Checks(Reading, History, Masks):
 
     def signatures(self, after_revision: int = 0) -> dict[int, bytes]:
         """Checked scenes' signatures by scene id: all, or those changed since `revision()` said this."""
-        changed = "SELECT id, signature FROM scenes JOIN signatures ON scene_id = id WHERE revision > ? ORDER BY +id"
-        return {row["id"]: row["signature"] for row in self._rows(changed, [after_revision])}
+        changed = "SELECT id, signature FROM scenes JOIN signatures ON scene_id = id WHERE revision > ?"
+        return dict(sorted(map(tuple, self._rows(changed, [after_revision]))))
 
     def link_duplicates(self, scene_ids: Iterable[int]) -> None:
         """Keep these scenes, and any already linked to them, on one side of the split: the oldest's."""

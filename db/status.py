@@ -12,7 +12,7 @@ def frame_status(frame: Row) -> Status:
     """A person's word comes before a check's. `scene_decision` is set only on the frames they saw."""
     if frame["scene_decision"] == "rejected":
         return "rejected"
-    proposed = "accepted" if frame["lights_off"] else frame["proposed"]
+    proposed: Status | None = "accepted" if frame["lights_off"] else frame["proposed"]
     return frame["decision"] or frame["scene_decision"] or proposed or "unchecked"
 
 

@@ -23,9 +23,11 @@ def check(
     json: JsonOption = False,
     db: DbOption = DEFAULT_DB,
 ) -> None:
-    """Check what is unchecked, or the scenes named, then list every scene.
+    """Check what is unchecked, or the scenes named.
 
     Clean scenes are accepted and flagged ones wait in review. A person's decision is never changed.
+    Every scene is then listed.
+
     Example: curate check --tolerance 0.5
     """
     if tolerance is not None and not 0 < tolerance < math.inf:
@@ -42,9 +44,11 @@ def check(
 
 
 def fix(scenes: OptionalScenes = None, db: DbOption = DEFAULT_DB) -> None:
-    """Register shifted frames, mask what moved, and accept what then passes.
+    """Register shifted frames and mask what moved.
 
-    With no scene named, it tries every misaligned one in review. No original is changed.
+    What then passes is accepted. With no scene named, it tries every misaligned one in review.
+    No original is changed.
+
     Example: curate fix desk
     """
     store = open_store(db)

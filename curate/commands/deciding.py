@@ -62,7 +62,9 @@ def reject(
 def undo(db: DbOption = DEFAULT_DB) -> None:
     """Take back the last decision, fix, mask, tag, note or move.
 
-    Repeat it to go further back. Example: curate undo
+    Repeat it to go further back.
+
+    Example: curate undo
     """
     undone = open_store(db).undo()
     report.say(f"Undid: {undone.label}" if undone else "Nothing to undo.")
@@ -89,8 +91,8 @@ def tag(
 
 
 def note(
-    scene: Annotated[str, typer.Argument(metavar="SCENE")],
-    text: Annotated[str, typer.Argument(metavar="TEXT")],
+    scene: Annotated[str, typer.Argument(help="Its name.")],
+    text: Annotated[str, typer.Argument(help="The note.")],
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Set a scene's note; an empty one clears it.
@@ -111,7 +113,9 @@ def split(
 ) -> None:
     """Show which scenes train and which validate, or move some.
 
-    A scene gets its side when it is first accepted, and keeps it. Example: curate split desk --to validation
+    A scene gets its side when it is first accepted, and keeps it.
+
+    Example: curate split desk --to validation
     """
     if to and not scenes:
         raise UnshadeError("--to needs the scenes to move: name them")

@@ -48,7 +48,9 @@ def export(
     size: SizeOption = None,
     db: DbOption = DEFAULT_DB,
 ) -> None:
-    """Write the accepted scenes as plain folders: registered, linear, with masks and a manifest.
+    """Write the accepted scenes as plain folders.
+
+    They are registered and linear, with masks, splits, a manifest and a data-set card.
 
     Example: curate export dataset
     """

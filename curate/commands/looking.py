@@ -38,7 +38,7 @@ def list_scenes(
 
 
 def show(
-    scene: Annotated[str, typer.Argument(metavar="SCENE")],
+    scene: Annotated[str, typer.Argument(help="Its name.")],
     json: JsonOption = False,
     db: DbOption = DEFAULT_DB,
 ) -> None:

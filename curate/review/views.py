@@ -34,7 +34,7 @@ def edges(pixels: np.ndarray) -> np.ndarray:
 def overlay(own: np.ndarray, others: list[np.ndarray]) -> np.ndarray:
     """A frame's edges in orange on the others' in blue: white where they agree, fringed where not."""
     # A shadow's edge is in one frame only, and the root of the mean root all but ignores it.
-    shared = (sum(map(np.sqrt, others)) / len(others)) ** 2
+    shared = np.sqrt(others).mean(0) ** 2
     near_own, near_shared = _around(own, 9) + 0.02, _around(shared, 9) + 0.02
     # Matching local strength leaves position as the only cause of colour.
     both = np.sqrt(near_own * near_shared) * (

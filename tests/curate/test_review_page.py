@@ -205,7 +205,7 @@ def test_filters_and_the_list_of_keys(page):
     expect(page.locator("#empty")).to_have_text("No scene matches the filters.")
     page.fill("#search", "")
     shows(page, "clean")
-    page.select_option("#status-filter", "All")
+    page.select_option("#status-filter", value="All")
     page.select_option("#flag-filter", "shifted")
     expect(page.locator(".row .name")).to_have_text(["knocked", "nudged"])
     page.keyboard.type("\n?")
