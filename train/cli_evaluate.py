@@ -112,19 +112,19 @@ def tune_solver_command(
     Example:
       train tune-solver iiw-dataset --model runs/first --out runs/first-tuned
     """
-    from train.evaluate.solver_search import PAPER, search_solver
+    from train.evaluate.solver_search import PAPER, SETTINGS_FILE, search_solver
 
     search = search_solver(iiw, model, ids=ids, count=count, out=out)
     terminal.out.print(f"Mean WHDR on linear reflectance, {search.photographs} photographs")
     terminal.out.print("smoothness  position  lightness  colour   WHDR")
     for point, score in sorted(search.tried.items(), key=lambda entry: -entry[1]):
         marks = [mark for mark, at in (("the paper's", PAPER), ("best", search.best)) if at == point]
-        terminal.out.print(
-            "{:10g}{:10g}{:11g}{:8g}{:7.2f}  {}".format(*point, score, ", ".join(marks)).rstrip()
-        )
+        values = "{:10g}{:10g}{:11g}{:8g}".format(*point)
+        terminal.out.print(f"{values}{score:7.2f}  {', '.join(marks)}".rstrip())
     terminal.out.print(f"{'without the solver':39}{search.unsolved:7.2f}")
     if out:
         terminal.out.print(f"Use the best with: unshade decompose PHOTO --out layers --model {out}")
+        terminal.out.print(f"Train with it by: train hybrid --solver-settings {out / SETTINGS_FILE}")
 
 
 def weiss_command(

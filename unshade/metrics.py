@@ -92,7 +92,7 @@ class Consistency:
 def lit_everywhere(frames: Sequence[np.ndarray], valid: np.ndarray | None = None) -> np.ndarray:
     """(H, W) bool: valid pixels that are lit in every frame. `valid` is (H, W) or one mask a frame."""
     greys = np.stack([_grey(frame) for frame in frames])
-    usable = np.broadcast_to(True if valid is None else np.asarray(valid), greys.shape).all(axis=0)
+    usable = np.logical_and.reduce(np.broadcast_to(True if valid is None else np.asarray(valid), greys.shape))
     if not usable.any():
         return usable
     white = np.percentile(greys[:, usable], 99, axis=1)

@@ -43,7 +43,7 @@ def weiss_reflectance(frames: Sequence[np.ndarray], valid: np.ndarray | None = N
     Brightness is Weiss's estimate. Colour is that of the frames' sum, which has the least noise.
     """
     masks = _masks(frames, valid)
-    seen = masks.any(axis=0)
+    seen = np.logical_or.reduce(masks)
     if not seen.any():
         raise UnshadeError("the masks leave no pixel of any frame")
     brightness = np.exp(reintegrate(*median_derivatives([grey(frame) for frame in frames], masks), seen))

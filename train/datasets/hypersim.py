@@ -35,7 +35,7 @@ def _example(frame: Path) -> Example:
 def _read(files: list[Path]) -> Layered:
     passes = [_read_pass(file) for file in files]
     require_one_size(files[0], *passes)
-    finite = np.isfinite(passes).all(axis=(0, 3))
+    finite = np.isfinite(np.sum(passes, axis=(0, 3)))
     image, reflectance, shading = (np.where(finite[..., None], np.maximum(x, 0), 0) for x in passes)
     diffuse = np.abs(grey(image - reflectance * shading)) <= MAX_RESIDUAL * grey(image)
     valid = finite & diffuse & (grey(reflectance) > MIN_REFLECTANCE)

@@ -7,7 +7,7 @@ from train.datasets import Example, layered_examples
 from train.datasets.iiw import chosen_photographs, iiw_photographs
 from train.evaluate.judged import iiw_protocol
 from train.evaluate.layered import layered_protocol, mit_protocol
-from train.evaluate.protocol import Protocol
+from train.evaluate.protocol import Protocol, decoding
 from unshade.errors import UnshadeError
 
 
@@ -37,7 +37,10 @@ def folder_protocol(
     if examples[0].kind == "mit":
         _refuse("MIT Intrinsic is scored on linear values", "--encoded", encoded)
         return mit_protocol(examples)
-    return layered_protocol(examples, encoded)
+    protocol = layered_protocol(examples, encoded)
+    if examples[0].kind == "folder":
+        return replace(protocol, rules=[f"Files are {decoding(encoding)}.", *protocol.rules])
+    return protocol
 
 
 def thinned(protocol: Protocol, limit: int | None) -> Protocol:

@@ -37,7 +37,7 @@ def mit_protocol(examples: list[Example]) -> Protocol:
         "LMSE: whole windows of 20 px at steps of 10, masked, one scale a window, over the truth's energy; "
         "the mean of the two layers, then of objects (Grosse et al. 2009).",
         "si-MSE: one least-squares scale for each layer, against the files' values from 0 to 1.",
-        "Retinex's two thresholds are from the benchmark's own search, on these objects.",
+        "Retinex's two thresholds were chosen on MIT objects, as the benchmark does.",
     ]
     cases = [_case(example, _mit_scores) for example in examples]
     return Protocol("MIT Intrinsic Images", rules, "LMSE", cases, has_lights=all(e.lights for e in examples))

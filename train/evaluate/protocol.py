@@ -56,3 +56,10 @@ class Protocol:
 def content_hashes(paths: Iterable[Path]) -> set[str]:
     """As a store names its originals."""
     return {hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
+
+
+def decoding(encoding: str | None) -> str:
+    """How a user's files become linear, for a report."""
+    if encoding and encoding.startswith("force-"):
+        return f"read as {encoding.removeprefix('force-')}, whatever they say"
+    return "decoded as tagged; untagged 8-bit is sRGB" + (f" and 16-bit is {encoding}" if encoding else "")

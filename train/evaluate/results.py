@@ -9,7 +9,7 @@ import numpy as np
 from train.datasets.example import shading_by_division
 from train.datasets.roles import files_by_role, name_and_role
 from train.evaluate.contenders import Contender
-from train.evaluate.protocol import Case, Protocol, Trial
+from train.evaluate.protocol import Case, Protocol, Trial, decoding
 from unshade.errors import UnshadeError
 from unshade.files import read_image
 from unshade.layers import Layers
@@ -20,7 +20,7 @@ _LAYERS = ("reflectance", "shading")
 def results_contender(folder: Path, protocol: Protocol, encoding: str | None = None) -> Contender:
     """Every image must have a result, since a table over other cases would not compare."""
     files = _matched(folder, [name for case in protocol.cases for name in case.image_names])
-    notes = {f"{folder}: what its tool was trained on is unknown. {_decoding(encoding)}"}
+    notes = {f"{folder}: what its tool was trained on is unknown. Its files are {decoding(encoding)}."}
 
     def layers(name: str, image: np.ndarray) -> Layers:
         found = {}
@@ -63,12 +63,6 @@ def _matched(folder: Path, names: list[str]) -> dict[str, dict[str, Path]]:
 def _key(name: str) -> str:
     """Tools join the parts of a name in different ways, and name MIT's results after its input file."""
     return re.sub(r"[\W_]+", "/", name).strip("/").removesuffix("/diffuse")
-
-
-def _decoding(encoding: str | None) -> str:
-    if encoding and encoding.startswith("force-"):
-        return f"Its files are read as {encoding.removeprefix('force-')}."
-    return "Its files are decoded as they are tagged, and untagged 8-bit ones from sRGB."
 
 
 def _at_size(layer: np.ndarray, image: np.ndarray, path: Path) -> np.ndarray:

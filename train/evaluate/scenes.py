@@ -76,4 +76,4 @@ def _read(store: Store, scene: Scene) -> Trial:
 def _scores(frames: list[np.ndarray], valid: np.ndarray, answers: list[Layers]) -> dict[str, float]:
     found = consistency([answer.reflectance for answer in answers], frames, valid)
     scores = {"inconsistency": found.inconsistency, "spread": found.spread, "contrast": found.contrast}
-    return {"MPRE": mpre(answers, frames, valid.all(axis=0)), **scores}
+    return {"MPRE": mpre(answers, frames, np.logical_and.reduce(valid)), **scores}

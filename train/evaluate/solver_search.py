@@ -1,7 +1,8 @@
 """The paper's search for the bilateral solver's parameters: the lowest WHDR on some of IIW."""
 
+import json
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -24,6 +25,7 @@ Point = tuple[float, ...]
 
 CHOICES = ((10, 100, 1000, 4000, 12000, 40000), (3, 5, 8, 16), (3, 5, 7, 12, 20), (2, 3, 5, 8))
 PAPER: Point = (12000, 5, 7, 3)
+SETTINGS_FILE = "solver.json"
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ def search_solver(
         seen = {*model.trained_on, *content_hashes(photograph.image for photograph in photographs)}
         card = replace(model.card, solver=settings_at(best), trained_on=tuple(sorted(seen)))
         Model(model.network, card).save(out / MODEL_FILE)
+        (out / SETTINGS_FILE).write_text(json.dumps(asdict(settings_at(best))) + "\n")
     return Search(len(cases), _mean_whdr([(r, j) for r, _, j in cases]), tried, best)
 
 

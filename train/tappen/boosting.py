@@ -1,6 +1,7 @@
 """Boosting over thresholds: AdaBoost as in the slides, and Newton steps with small trees."""
 
 from collections.abc import Sequence
+from typing import SupportsFloat
 
 import numpy as np
 from numpy.random import Generator
@@ -83,5 +84,5 @@ def _binned(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return edges, np.array([np.searchsorted(e, row) for e, row in zip(edges, values, strict=True)], np.uint8)
 
 
-def _short(value: float) -> float:
-    return float(f"{value:.5g}")
+def _short(value: SupportsFloat) -> float:
+    return float(f"{float(value):.5g}")

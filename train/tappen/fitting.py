@@ -64,10 +64,8 @@ def fit_colour_threshold(ways: Sequence[Labelled]) -> float:
     return float(cosines[order[gains[order].cumsum().argmax()]])
 
 
-def fit_compatibility(
-    ways: Sequence[Labelled], evidence: Callable[[View], np.ndarray], *, hard: bool = False
-) -> Compatibility:
-    """The function for beta under which propagation itself labels these images best, `hard` or as shares."""
+def fit_compatibility(ways: Sequence[Labelled], evidence: Callable[[View], np.ndarray]) -> Compatibility:
+    """The function for beta under which propagation itself labels these images best."""
     local = [evidence(way.view) for way in ways]
 
     def compatibility(values: np.ndarray) -> Compatibility:
@@ -76,13 +74,12 @@ def fit_compatibility(
     def error(values: np.ndarray) -> float:
         trial = compatibility(values)
         paint = [along_contours(e, way.view, trial) for e, way in zip(local, ways, strict=True)]
-        return label_error(ways, [x > 0.5 for x in paint] if hard else paint)
+        return label_error(ways, paint)
 
-    start = np.array([0.0, 0.2, 0.3, 2.0])
-    simplex = np.vstack([start, start + np.diag([-0.1, 0.4, 0.15, 1.5])])
-    return compatibility(
-        minimize(error, start, method="Nelder-Mead", options={"initial_simplex": simplex, "maxfev": 40}).x
-    )
+    start = np.array([-0.1, 0.1, 0.4, 2.0])
+    search = {"initial_simplex": np.vstack([start, start + np.diag([0.1, 0.4, -0.15, 1.5])]), "maxfev": 40}
+    bounds = [(-1, 1), (-2, 2), (-1, 1), (0, 20)]
+    return compatibility(minimize(error, start, method="Nelder-Mead", bounds=bounds, options=search).x)
 
 
 def label_error(ways: Sequence[Labelled], labels: Sequence[np.ndarray]) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from train.camera_flaws import photographed
-from train.tappen.surfaces import IMAGE_SIDE, light_surface, make_surface, paint_surface
+from train.tappen.surfaces import IMAGE_SIDE, light_surface, make_surface, mondrian, paint_surface
 from unshade.colour import grey
 from unshade.gradients import DARK_FRACTION, Pair, both_inside, differences, white_level
 from unshade.render.patterns import log_uniform
@@ -76,7 +76,7 @@ def _steady_part(stack: np.ndarray) -> np.ndarray:
 def mixed_images(rng: Generator) -> list[Labelled]:
     """One painted surface under two lamps, as a camera would record it."""
     surface = make_surface(rng)
-    reflectance = paint_surface(surface, rng)
+    reflectance = mondrian(rng) if rng.random() < 0.12 else paint_surface(surface, rng)
     cut_out = cv2.erode(np.uint8(surface.objects[::2, ::2] > 1), None) > 0
     mask = cut_out if cut_out.mean() > 0.3 and rng.random() < 0.6 else np.ones_like(cut_out)
     ways = []
@@ -94,7 +94,7 @@ def pure_images(rng: Generator) -> list[Labelled]:
     shaded = even, light_surface(surface, even, rng.normal(0, 10), rng)
     painted = paint_surface(surface, rng, plain=0), even
     whole = np.ones(even.shape[:2], bool)
-    return [way for layers in (shaded, painted) for way in from_layers(*photograph(*layers, rng), whole)]
+    return [way for r, s in (shaded, painted) for way in from_layers(*photograph(r, s, rng), whole)]
 
 
 def photograph(reflectance: np.ndarray, shading: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -105,7 +105,7 @@ def photograph(reflectance: np.ndarray, shading: np.ndarray, rng: Generator) -> 
     image = blur(reflectance * shading, softness) * np.exp(rng.normal(0, 0.1, 3), dtype=np.float32)
     image /= white_level(image, np.ones(image.shape[:2], bool))
     fringe = np.diff(image, axis=int(rng.integers(2)), append=np.float32(np.nan))
-    image += np.nan_to_num(fringe) * np.float32([1, 0, -1]) * rng.normal(0, 0.05)
+    image += np.nan_to_num(fringe) * np.array([1, 0, -1], np.float32) * rng.normal(0, 0.05)
     image += (blur(image, 1.2) - image) * np.abs(rng.normal(0, [0.12, 0, 0.12])).astype(np.float32)
     image += log_uniform(rng, 1e-4, 8e-3) * np.exp(rng.normal(0, 0.3, 3), dtype=np.float32)  # flare
     if rng.random() < 0.35:

@@ -31,7 +31,7 @@ from unshade.terminal import progress_bar
 MOST_TREES = 120
 REAL_SHARE = 0.4
 """Real derivatives drawn, for each synthetic one."""
-_MOST_PURE, _MOST_TUNING = 60, 12
+_MOST_PURE, _MOST_TUNING = 60, 20
 _TRAINING, _PURE, _TUNING, _HELD_OUT = range(4)
 _UNFITTED = Compatibility(offset=0, magnitude=0, orientation=0, overlap=0)
 
@@ -105,7 +105,7 @@ def _fit_slides(pure: Sequence[Labelled], tuning: Sequence[Labelled], rng: Gener
         compatibility=_UNFITTED,
     )
     evidence = partial(slides_evidence, model=local, options=TappenOptions(slides=True))
-    return local.model_copy(update={"compatibility": fit_compatibility(tuning, evidence, hard=True)})
+    return local.model_copy(update={"compatibility": fit_compatibility(tuning, evidence)})
 
 
 def _fit_refined(

@@ -31,7 +31,7 @@ def make_surface(rng: Generator) -> Surface:
     height = detail + noise(rng, 1, falloff=6) * rng.uniform(0, 0.05)
     normals, objects = _normals(height), np.ones((SIDE, SIDE), int)
     one_object = rng.random() < 0.6
-    for number in range(2, 2 + max(0, rng.integers(-1, 7))):
+    for number in range(2, 2 + int(rng.integers(-1, 7))):
         lump, outline = _lump(rng)
         lump += np.rot90(detail, number) * rng.choice([0.2, 1, 1.5])
         seen = outline & (lump > height)
@@ -48,6 +48,20 @@ def paint_surface(surface: Surface, rng: Generator, plain: float = 0.3) -> np.nd
     uv = np.dstack([_X, _Y]) + 0.03 * surface.normals[..., :2]
     unused = np.empty(0)
     return paint(Trace(surface.objects, uv * rng.uniform(0.8, 1.2), unused, unused, unused), rng, plain)
+
+
+def mondrian(rng: Generator) -> np.ndarray:
+    """Reflectance in plain rectangles, whose edges fall exactly between pixels."""
+    colours = rng.uniform(0.1, 0.9, (int(log_uniform(rng, 3, 25)), 1))
+    colours = (colours * np.exp(rng.normal(0, rng.choice([0, 0.3, 0.8]), (len(colours), 3)))).clip(0.02, 0.95)
+    reflectance = np.full((IMAGE_SIDE, IMAGE_SIDE, 3), colours[0], np.float32)
+    for colour in colours[1:]:
+        (top, left), (height, width) = (
+            rng.integers(0, IMAGE_SIDE - 10, 2),
+            rng.integers(8, IMAGE_SIDE // 2, 2),
+        )
+        reflectance[top : top + height, left : left + width] = colour
+    return reflectance
 
 
 def light_surface(surface: Surface, reflectance: np.ndarray, degrees: float, rng: Generator) -> np.ndarray:

@@ -9,6 +9,8 @@ from unshade.tappen.view import View
 NO_CONTOUR = 0.03
 """A gradient of log brightness below this joins no labels."""
 MOST_BETA = 0.95
+_MOST_REPEATED = 1.5
+"""Neighbours can give back only so much evidence, so a confident label keeps the rest."""
 
 
 def along_contours(evidence: np.ndarray, view: View, compatibility: Compatibility) -> np.ndarray:
@@ -16,7 +18,10 @@ def along_contours(evidence: np.ndarray, view: View, compatibility: Compatibilit
     beta_x, beta_y = betas(view, compatibility)
     x, y = np.pad(2 * beta_x - 1, ((0, 0), (1, 1))), np.pad(2 * beta_y - 1, ((1, 1), (0, 0)))
     ties = x[:, 1:] + x[:, :-1] + y[1:] + y[:-1]
-    return propagate(evidence / (1 + max(compatibility.overlap, 0) * ties), beta_x, beta_y)
+    repeated = np.clip(evidence, -_MOST_REPEATED, _MOST_REPEATED) * (
+        1 - 1 / (1 + compatibility.overlap * ties)
+    )
+    return propagate(evidence - repeated, beta_x, beta_y)
 
 
 def betas(view: View, compatibility: Compatibility) -> tuple[np.ndarray, np.ndarray]:

@@ -4,7 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from unshade.errors import UnshadeError
 from unshade.tappen.filters import CASCADES, Cascade
@@ -38,7 +38,7 @@ class Compatibility(_Part):
     offset: float
     magnitude: float
     orientation: float
-    overlap: float
+    overlap: float = Field(ge=0)
     """Weakens the evidence of tied derivatives: it comes from the same pixels, and would count twice."""
 
 
