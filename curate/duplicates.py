@@ -5,7 +5,7 @@ import numpy as np
 from curate.signature import GRID, as_vectors, nudged
 from db import Store
 
-LEAST_LIKENESS = 0.6
+LEAST_LIKENESS = 0.55
 _BLOCK = 256
 
 
@@ -31,16 +31,18 @@ class SignatureIndex:
         changed = self._store.signatures(self._revision)
         rows = [self._rows.setdefault(scene_id, len(self._rows)) for scene_id in changed]
         if len(self._rows) > len(self._vectors):
-            self._vectors = np.pad(self._vectors, ((0, len(self._rows) + _BLOCK - len(self._vectors)), (0, 0)))
+            self._vectors = np.pad(
+                self._vectors, ((0, len(self._rows) + _BLOCK - len(self._vectors)), (0, 0))
+            )
         self._vectors[rows] = as_vectors(list(changed.values()))
         self._revision = revision
 
 
-def link_duplicates(store: Store) -> None:
-    """Compare every checked scene with every other, as is needed once two stores are joined."""
+def link_duplicates(store: Store, newest: int) -> None:
+    """Compare the newest checked scenes with all the rest, as is needed once two stores are joined."""
     signatures = store.signatures()
     ids, vectors = np.array(list(signatures)), as_vectors(list(signatures.values()))
-    for start in range(0, len(ids), _BLOCK):
+    for start in range(max(0, len(ids) - newest), len(ids), _BLOCK):
         end = start + _BLOCK
         alike = _likeness(vectors[start:end], vectors[:end]) >= LEAST_LIKENESS
         for row in alike[alike.sum(1) > 1]:

@@ -51,7 +51,9 @@ def geometry_finding(seen: Sighting, rest: Rest, tolerance: float) -> Finding:
     shift = distance(pose, IDENTITY, rest.landmarks)
     found = []
     if shift > tolerance + DOUBT * (1 - seen.match):
-        reason = f"the camera moved by {shift:.1f} px against the other frames; the tolerance is {tolerance:g}"
+        reason = (
+            f"the camera moved by {shift:.1f} px against the other frames; the tolerance is {tolerance:g}"
+        )
         found.append(Flag(flags.SHIFTED, shift, reason))
     elif shift < NOISE:
         pose = IDENTITY
@@ -67,7 +69,9 @@ def _unmeasurable(seen: Sighting) -> Flag:
     else:
         reason = "too little of it matches the other frames to tell whether the camera moved"
     evidence = max(seen.evidence, 0)
-    return Flag(flags.UNMEASURABLE, evidence, f"{reason} (match {evidence:.1f}; {LEAST_EVIDENCE:g} is needed)")
+    return Flag(
+        flags.UNMEASURABLE, evidence, f"{reason} (match {evidence:.1f}; {LEAST_EVIDENCE:g} is needed)"
+    )
 
 
 def _moved_object(moved: list[Moved], share: float) -> Flag:

@@ -56,7 +56,9 @@ class Jury:
 
     def _sighting(self, number: int, study: Study, placed: Placed) -> Sighting:
         moved = moved_in_frame(self._agreement, number) + self._moved_for_good(number)
-        return Sighting(study.shape, measure_quality(study, placed.view), placed.pose, placed.match, moved=moved)
+        return Sighting(
+            study.shape, measure_quality(study, placed.view), placed.pose, placed.match, moved=moved
+        )
 
     def _moved_for_good(self, number: int) -> list[Moved]:
         """A frame from between two members may have been shot after the nudge, if either of them was."""

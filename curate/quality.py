@@ -14,13 +14,15 @@ from curate.align.edges import quantile
 from curate.study import Study
 from db import Flag
 
-CLIPPED_NOTED, CLIPPED_MORE_THAN_OTHERS, CLIPPED_HOPELESS = 0.02, 0.4, 0.9
+CLIPPED_NOTED, CLIPPED_MORE_THAN_OTHERS, CLIPPED_HOPELESS = 0.02, 0.6, 0.9
 # Highlights as a share of full scale, and as a share of the other frames'. Raking light is dim by nature.
 DARK_NOTED, DARKER_NOTED, DARKER_HELD = 0.015, 1 / 8, 1 / 48
 # Sharpness as a share of the other frames'. A blur of 1 px leaves about 0.45.
 SOFTER_NOTED, SOFTER_HELD = 0.62, 0.5
 SOFT_THROUGHOUT, SHARPEST = 0.09, 0.7
 LEAST_LIGHT_CHANGE = 0.03
+# Looking back only this many frames keeps a long time-lapse linear in time.
+LIGHTS_COMPARED = 32
 
 # Each setting's name, how it is written, and whether changing it changes more than the brightness.
 _SETTINGS = {
@@ -118,10 +120,12 @@ def _changed_settings(frame: Quality, scene: Sequence[Quality]) -> Iterator[Flag
 
 
 def _same_light(frame: Quality, earlier: Sequence[Quality], others: Sequence[Quality]) -> Iterator[Flag]:
-    change = _light_changes(frame, earlier).min() if earlier else np.inf
+    change = _light_changes(frame, earlier[-LIGHTS_COMPARED:]).min() if earlier else np.inf
     if change < LEAST_LIGHT_CHANGE:
         # A repeat only wastes a frame; a scene with one lighting teaches nothing.
-        holds = _light_changes(frame, others).max() < LEAST_LIGHT_CHANGE
+        holds = (
+            _light_changes(frame, others[:: 1 + len(others) // LIGHTS_COMPARED]).max() < LEAST_LIGHT_CHANGE
+        )
         reason = f"its shading is within {change:.1%} of an earlier frame's: move the lamp further"
         yield Flag(flags.SAME_LIGHT, 100 * float(change), reason, bool(holds))
 

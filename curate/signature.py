@@ -20,9 +20,14 @@ def scene_signature(views: Sequence[Study]) -> bytes | None:
         tone = np.log(small + 0.02)
         gradient = cv2.Scharr(tone, -1, 1, 0) + 1j * cv2.Scharr(tone, -1, 0, 1)
         field += gradient**2 / (cv2.blur(np.abs(gradient) ** 2, (5, 5)) + 1)
-    planes = [cv2.resize(part.copy(), (GRID, GRID), interpolation=cv2.INTER_AREA) for part in (field.real, field.imag)]
+    planes = [
+        cv2.resize(part.copy(), (GRID, GRID), interpolation=cv2.INTER_AREA)
+        for part in (field.real, field.imag)
+    ]
     # Nearly every room has upright edges; where they are is what tells rooms apart.
-    layout = np.array([cv2.GaussianBlur(plane, (0, 0), 0.6) - cv2.GaussianBlur(plane, (0, 0), 2) for plane in planes])
+    layout = np.array(
+        [cv2.GaussianBlur(plane, (0, 0), 0.6) - cv2.GaussianBlur(plane, (0, 0), 2) for plane in planes]
+    )
     strongest = np.abs(layout).max()
     return np.rint(layout * 127 / strongest).astype(np.int8).tobytes() if strongest > 1e-3 else None
 

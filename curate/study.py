@@ -1,14 +1,14 @@
 """Everything the checks need from one frame, taken once, so that its pixels can be let go."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import cv2
 import numpy as np
 
-from curate.align.edges import FAINTEST_EDGE, Pyramid, edge_pyramid, halve, quantile
+from curate.align.edges import FAINTEST_EDGE, Pyramid, edge_pyramid, grain_field, halve, quantile
 from curate.align.locate import spectrum
 from curate.align.poses import IDENTITY, warp, warp_field
 from unshade.colour import grey
@@ -23,7 +23,9 @@ BLACK = 0.004
 class Study:
     edges: Pyramid
     spectrum: np.ndarray
-    """Of the coarsest edge field, in the frame's own coordinates."""
+    """Of the coarsest edge field. It stays in the frame's own coordinates, as `grain` does."""
+    grain: Callable[[], np.ndarray]
+    """Makes the grain field, which few frames need."""
     paint: np.ndarray
     """Half size: the fine detail of log brightness, which paint keeps under any light."""
     colour: np.ndarray
@@ -60,6 +62,11 @@ class Study:
         """Quarter size: where its colour can be trusted."""
         return (self.usable > 0.99) & (self.clipped < 0.1) & (grey(self.colour) > 4 * BLACK)
 
+    @cached_property
+    def busyness(self) -> np.ndarray:
+        """(H/8, W/8): the energy of its edges for the light that falls there."""
+        return self.energies[..., 1] / (cv2.blur(halve(grey(self.colour)), (3, 3)) + 10 * BLACK)
+
     def moved_by(self, pose: np.ndarray) -> "Study":
         if pose is IDENTITY:
             return self
@@ -90,15 +97,18 @@ def study_frame(
     paint = cv2.log(halve(tone) + BLACK)
     paint -= cv2.blur(paint, (5, 5))
     # The square root makes photon noise, and 8-bit rounding, about equal everywhere.
-    edges, energies = edge_pyramid(np.sqrt(tone, out=tone), None if valid.all() else (~valid).view(np.uint8))
+    np.sqrt(tone, out=tone)
+    hidden = None if valid.all() else (~valid).view(np.uint8)
+    edges, energies = edge_pyramid(tone, hidden)
     return Study(
         edges=edges,
         spectrum=spectrum(edges[-1]),
+        grain=partial(grain_field, tone, hidden),
         paint=paint,
         colour=np.clip(halve(pixels, 2) * gain, 0, 1e3),
         usable=_share(valid),
         clipped=_share(clipped & valid),
-        energies=cv2.merge([halve(energies[0], 3), halve(energies[1], 2)]),
+        energies=cv2.merge([halve(energies[0], 2), halve(energies[1])]),
         highlights=highlights,
         settings=settings,
     )

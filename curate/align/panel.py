@@ -1,21 +1,24 @@
 """A few frames aligned to one another, against which any other frame of the scene is measured."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
 from curate.align.edges import Pyramid, halve
-from curate.align.locate import CLEAR_PEAK, correlation_peak, locate
-from curate.align.poses import IDENTITY, distance
-from curate.align.refine import refine
+from curate.align.locate import CLEAR_PEAK, correlation_peak, locate, settle
+from curate.align.poses import IDENTITY, distance, warp_field
 from curate.study import Study
 
 PANEL_SIZE = 8
 # Resampling for less than this many pixels would blur more than it aligns.
 WORTH_WARPING = 0.15
+UNMOVED = 0.4
 EVIDENCE_IF_UNMOVED = 3.0
+# Below this the match rests on relief, so a shift may be the light's doing.
+GOOD_MATCH = 0.6
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,11 @@ class Placed:
     view: Study
     """The frame in the panel's coordinates."""
     match: float = 1.0
-    """Its correlation with the others."""
+    """Its correlation with the frames that were there before it."""
+
+    @cached_property
+    def grain(self) -> np.ndarray:
+        return warp_field(self.view.grain(), self.pose, 0)
 
 
 class Panel:
@@ -39,34 +46,25 @@ class Panel:
         if study.is_blank:
             return None, 0.0
         fit = locate(study.edges, study.spectrum, self._template)
+        shift = min(_apart(fit.pose, member.pose, study) for member in self.members.values())
         # Landing where another frame lies is too much of a coincidence to need as much evidence.
-        unmoved = any(_apart(fit.pose, member.pose, study) < 0.7 for member in self.members.values())
-        if not (fit.measured or (unmoved and study.has_detail and fit.evidence >= EVIDENCE_IF_UNMOVED)):
+        if not (
+            fit.measured or (shift < UNMOVED and study.has_detail and fit.evidence >= EVIDENCE_IF_UNMOVED)
+        ):
             return None, fit.evidence
-        view = study.moved_by(fit.pose) if _apart(fit.pose, IDENTITY, study) > WORTH_WARPING else study
-        return Placed(fit.pose, view, fit.match), fit.evidence
+        pose = fit.pose
+        if shift >= UNMOVED and fit.match < GOOD_MATCH:
+            pose = settle(
+                study.grain(), np.add.reduce([member.grain for member in self.members.values()]), pose
+            )
+        view = study.moved_by(pose) if _apart(pose, IDENTITY, study) > WORTH_WARPING else study
+        return Placed(pose, view, fit.match), fit.evidence
 
     def add(self, number: int, placed: Placed) -> None:
         self.members[number] = placed
         self._template = self._template or [np.zeros_like(field) for field in placed.view.edges]
         for total, field in zip(self._template, placed.view.edges, strict=True):
             total += field
-
-    def remove(self, number: int) -> Placed:
-        placed = self.members.pop(number)
-        for total, field in zip(self._template, placed.view.edges, strict=True):
-            total -= field
-        return placed
-
-    def polish(self, number: int, study: Study) -> None:
-        """Measure a member again, against all the others."""
-        placed = self.remove(number)
-        fit = refine(placed.view.edges[0], self._template[0], IDENTITY, 0)
-        if fit.measured:
-            pose = fit.pose @ placed.pose
-            view = study.moved_by(pose) if _apart(fit.pose, IDENTITY, study) > WORTH_WARPING else placed.view
-            placed = Placed(pose, view, fit.match)
-        self.add(number, placed)
 
     def landmarks(self) -> np.ndarray:
         """The corners of a box around the scene's detail. A shift is judged there, not out in the black."""
@@ -91,9 +89,9 @@ def align_jointly(studies: dict[int, Study]) -> tuple[Panel, dict[int, float]]:
         placed, evidence[number] = panel.place(studies[number])
         if placed:
             panel.add(number, placed)
-    # The last to join has met all the others already.
-    for number in list(panel.members)[:-1]:
-        panel.polish(number, studies[number])
+    # The first had none to match, and is known no better than the second.
+    if second := next((placed for number, placed in panel.members.items() if number != first), None):
+        panel.members[first] = replace(panel.members[first], match=second.match)
     return panel, evidence
 
 
@@ -107,7 +105,7 @@ def _surest_first(studies: dict[int, Study]) -> list[int]:
     """Frames that clearly match many others lead, and of those the unmoved, which spares warping."""
     votes = {number: np.array([study.has_detail, 0, 0, 0.0]) for number, study in studies.items()}
     for one, other in combinations(studies, 2):
-        height, shift = correlation_peak(studies[one].spectrum, studies[other].spectrum)
+        height, shift, _ = correlation_peak(studies[one].spectrum, studies[other].spectrum)
         clear = height >= CLEAR_PEAK
         for number in (one, other):
             votes[number] += (0, clear, clear and np.abs(shift).max() < 0.5, height)

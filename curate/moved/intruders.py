@@ -4,24 +4,24 @@ Light can brighten, darken and tint a surface. It cannot wipe off its paint, nor
 within a sharp outline while the rest of the picture keeps its own.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from curate.align.edges import halve, quantile
-from curate.moved.agreement import Agreement
-from curate.moved.colour_change import colour_change
-from curate.moved.regions import blobs, enlarged, filled, grow, shrink, touching
-from curate.study import BLACK
-from unshade.colour import grey
+from curate.moved.comparison import Comparison
+from curate.moved.regions import blobs, enlarged, filled, grow, shrink
 
 # Of the picture's area. Glints are smaller.
 SMALLEST = 0.003
 LEAST_COLOUR_CHANGE = 0.08
+BOLD_EDGE = 0.012
+# Ratios of brightness.
 LAMP_BRIGHTER = 3.5
+STANDS_OUT = 1.8
+EVENLY_LIT = 1.5
 
 
 class Proof(NamedTuple):
@@ -40,101 +40,104 @@ class Proof(NamedTuple):
 WITH_NEW_COLOUR = Proof(contrast=0.03, lost=10, inside=0.6, beyond=0.1)
 # Relief comes and goes with the light too, though in scraps, and all over the picture.
 WITHOUT_NEW_COLOUR = Proof(contrast=0.1, lost=25, inside=0.78, beyond=0.01)
-LOG=[]
 
 
-class Comparison:
-    """One frame beside the others. Regions are at quarter size."""
+def find_intruders(seen: Comparison) -> Iterator[np.ndarray]:
+    """Quarter-size regions, which may overlap. The subtler signs need more frames to go by."""
+    yield from _lamps(seen)
+    yield from _recoloured(seen)
+    if len(seen.others) > 1:
+        yield from _unpainted(seen)
+    if len(seen.others) > 2:
+        yield from _new_detail(seen)
 
-    def __init__(self, agreement: Agreement, number: int, rest: Sequence[int]) -> None:
-        self.view = agreement.views[number]
-        self.others = [agreement.views[other] for other in rest]
-        self.across = agreement.across([number], rest)
-        self.theirs = agreement.alone(rest)
-        self.shared = agreement.within([number], rest) if len(rest) > 1 else self.theirs
-        self.change, self.usual_change = colour_change(self.view, self.others)
-        self.least = max(SMALLEST * self.change.size, 40)
 
-    def intruders(self) -> Iterator[np.ndarray]:
-        yield from self._lamps()
-        yield from self._recoloured()
-        if len(self.others) > 1:
-            yield from self._unpainted()
+def _lamps(seen: Comparison) -> Iterator[np.ndarray]:
+    """Clipped, far brighter than in any other frame, and with no falloff such as a highlight has."""
+    for region in blobs(grow(shrink(seen.view.clipped > 0.5, 2), 2), _least_area(seen)):
+        around = grow(region, 6) & ~grow(region, 3)
+        if not around.any() or any(other.clipped[region].mean() > 0.2 for other in seen.others):
+            continue
+        dazzling = seen.brightening(region) > max(LAMP_BRIGHTER, 2.5 * seen.brightening(around))
+        # A face that catches the light has its outline in every frame.
+        if dazzling and seen.detail_kept(grow(region, 2)) < 0.4:
+            yield grow(filled(region), 1)
 
-    def _lamps(self) -> Iterator[np.ndarray]:
-        """Clipped, far brighter than in any other frame, and with no falloff such as a highlight has."""
-        for region in blobs(grow(shrink(self.view.clipped > 0.5, 2), 2), self.least):
-            around = grow(region, 6) & ~grow(region, 3)
-            if not around.any() or any(other.clipped[region].mean() > 0.2 for other in self.others):
-                continue
-            if self._brightening(region) > max(LAMP_BRIGHTER, 2.5 * self._brightening(around)):
-                yield grow(filled(region), 1)
 
-    def _recoloured(self) -> Iterator[np.ndarray]:
-        """Sharply outlined patches of a new colour, in which the others' detail is gone."""
-        threshold = max(LEAST_COLOUR_CHANGE, 5 * self.usual_change)
-        for core in blobs(shrink(self.change > threshold, 1), self.least / 2):
-            region = self._with_recoloured(core, quantile(self.change[core], 0.5) / 2.5)
-            rim, outside = region & ~shrink(region, 2), grow(region, 3) & ~grow(region, 1)
-            if not (rim.any() and outside.any()):
-                continue
-            # Shade has the colour of bounced light, so a patch in or out of shade must be crisper.
-            softest = 0.22 if 0.5 < self._brightening(region) < 3 else 0.07
-            crisp = self.change[outside].mean() < softest * self.change[rim].mean()
-            if crisp and self._detail_kept(region) < 0.2 and self._owns_outline(rim):
-                LOG.append(('colour',region.mean(),self._brightening(region),self.change[outside].mean()/self.change[rim].mean(),self._detail_kept(region),self.change[core].mean(),self.usual_change))
-                yield region
+def _recoloured(seen: Comparison) -> Iterator[np.ndarray]:
+    """Sharply outlined patches of a new colour, in which the others' detail is gone."""
+    threshold = max(LEAST_COLOUR_CHANGE, 5 * seen.usual_change)
+    for core in blobs(shrink(seen.change > threshold, 1), _least_area(seen) / 2):
+        region = seen.with_recoloured(core, quantile(seen.change[core], 0.5) / 2.5)
+        rim, outside = region & ~shrink(region, 2), grow(region, 3) & ~grow(region, 1)
+        if not (rim.any() and outside.any()):
+            continue
+        # Shade has the colour of bounced light, so a patch in or out of shade must be crisper.
+        softest = 0.22 if 0.5 < seen.brightening(region) < 3 else 0.07
+        crisp = seen.change[outside].mean() < softest * seen.change[rim].mean()
+        if crisp and seen.detail_kept(region) < 0.2 and _owns_outline(seen, rim):
+            yield region
 
-    def _unpainted(self) -> Iterator[np.ndarray]:
-        """Where detail that the others share, sign and all, is missing though there is light to see it."""
-        painted, lost = self._lost_paint()
-        for blob in blobs(shrink(grow(lost, 2), 2), self.least / 4):
-            region = enlarged(grow(filled(blob), 1), 2, self.change.shape)
-            tinted = quantile(self.change[region], 0.5) > max(LEAST_COLOUR_CHANGE / 2, 3 * self.usual_change)
-            proof = WITH_NEW_COLOUR if tinted and self._brightening(region) > 0.5 else WITHOUT_NEW_COLOUR
-            beyond = painted & ~grow(filled(blob, convex=True), 2)
-            LOG.append(('paint',proof is WITH_NEW_COLOUR,float(self.shared.edges[blob & lost & (self.shared.paint > proof.contrast**2)].sum()),lost[painted & filled(grow(blob, 1))].mean(),(np.count_nonzero(lost & beyond) + 1)/(np.count_nonzero(beyond)+1),self._brightening(region)))
-            if (
-                self.shared.edges[blob & lost & (self.shared.paint > proof.contrast**2)].sum() > proof.lost
-                and lost[painted & filled(grow(blob, 1))].mean() > proof.inside
-                and np.count_nonzero(lost & beyond) < proof.beyond * np.count_nonzero(beyond)
-            ):
-                yield self._with_recoloured(region, max(LEAST_COLOUR_CHANGE, 3 * self.usual_change))
 
-    def _lost_paint(self) -> tuple[np.ndarray, np.ndarray]:
-        """The cells where the others show paint, and those of them where this frame does not."""
-        shared, across = self.shared, self.across
-        painted = (shared.paint > 0.6 * self.theirs.paint) & (shared.paint > 0.01**2) & (shared.edges > 0.1)
-        painted &= shrink(halve(self.view.readable.astype(np.float32)) > 0.7, 1)
-        lost = painted.copy()
-        if painted.any():
-            for ours, theirs in ((across.paint, shared.paint), (across.edges, shared.edges)):
-                left = ours / np.maximum(theirs, 1e-9)
-                lost &= left < 0.3 * quantile(left[painted], 0.6)
-        return painted, lost
+def _unpainted(seen: Comparison) -> Iterator[np.ndarray]:
+    """Where detail that the others share, sign and all, is missing though there is light to see it."""
+    painted, lost = _lost_paint(seen)
+    for blob in blobs(shrink(grow(lost, 2), 2), _least_area(seen) / 4):
+        region = enlarged(grow(filled(blob), 1), 2, seen.change.shape)
+        tinted = quantile(seen.change[region], 0.5) > max(LEAST_COLOUR_CHANGE / 2, 3 * seen.usual_change)
+        proof = WITH_NEW_COLOUR if tinted and seen.brightening(region) > 0.5 else WITHOUT_NEW_COLOUR
+        beyond = painted & ~grow(filled(blob, convex=True), 2)
+        if (
+            seen.shared.edges[blob & lost & (seen.shared.paint > proof.contrast**2)].sum() > proof.lost
+            and lost[painted & filled(grow(blob, 1))].mean() > proof.inside
+            and np.count_nonzero(lost & beyond) < proof.beyond * np.count_nonzero(beyond)
+        ):
+            yield seen.with_recoloured(region, max(LEAST_COLOUR_CHANGE, 3 * seen.usual_change))
 
-    def _with_recoloured(self, seed: np.ndarray, threshold: float) -> np.ndarray:
-        return filled(touching(grow(shrink(self.change > threshold, 1), 1), seed))
 
-    def _detail_kept(self, region: np.ndarray) -> float:
-        inner = halve(shrink(region, 2).astype(np.float32)) > 0.9
-        expected = max(self.shared.edges[inner].sum(), 0) + 0.03 * np.count_nonzero(inner)
-        return float(self.across.edges[inner].sum() / (expected + 1e-9))
+def _new_detail(seen: Comparison) -> list[np.ndarray]:
+    """Bold edges on ground that is plain in the others, around parts both lighter and darker than it.
 
-    def _owns_outline(self, rim: np.ndarray) -> bool:
-        """With two frames, the one that shows the outline is the one that shows the intruder."""
-        if len(self.others) > 1:
-            return True
-        cells = halve(rim.astype(np.float32))
-        ours, theirs = (cv2.norm(cells * np.sqrt(view.energies[..., 1])) for view in (self.view, *self.others))
-        return ours > theirs
+    A shadow is only darker, and a highlight only lighter. So those count only in a frame that has
+    been found to have traffic.
+    """
+    theirs = np.sort([other.busyness for other in seen.others], axis=0)[len(seen.others) * 2 // 3]
+    new = seen.view.busyness > np.maximum(BOLD_EDGE**2, 8 * theirs)
+    regions, traffic = [], False
+    for blob in blobs(filled(shrink(grow(new, 1), 1)), max(_least_area(seen) / 10, 12)):
+        region = enlarged(filled(blob, convex=True), 2, seen.change.shape)
+        around = grow(region, 4) & ~grow(region, 1) & (seen.view.usable > 0.99)
+        compact = np.count_nonzero(region) < 8 * np.count_nonzero(blob)
+        if compact and around.any() and seen.detail_kept(region) < 0.3:
+            inside, outside = seen.brightness_ratio[region], seen.brightness_ratio[around]
+            low, high = quantile(outside, 0.15), quantile(outside, 0.85)
+            lighter, darker = quantile(inside, 0.95) / high, low / quantile(inside, 0.05)
+            regions += [region] if max(lighter, darker) > 1.5 else []
+            traffic |= min(lighter, darker) > STANDS_OUT and high < EVENLY_LIT * low
+    return regions if traffic else []
 
-    def _brightening(self, region: np.ndarray) -> float:
-        """How much brighter than in the other frames the region is, over the same for the whole picture."""
-        return quantile(self._brightness_ratio[region], 0.5)
 
-    @cached_property
-    def _brightness_ratio(self) -> np.ndarray:
-        theirs = np.mean([grey(other.colour) for other in self.others], 0)
-        ratio = (grey(self.view.colour) + BLACK) / (theirs + BLACK)
-        return ratio / quantile(ratio[self.view.readable], 0.5) if self.view.readable.any() else ratio
+def _lost_paint(seen: Comparison) -> tuple[np.ndarray, np.ndarray]:
+    """The cells where the others show paint, and those of them where this frame does not."""
+    shared, across = seen.shared, seen.across
+    painted = (shared.paint > 0.6 * seen.theirs.paint) & (shared.paint > 0.01**2) & (shared.edges > 0.1)
+    painted &= shrink(halve(seen.view.readable.astype(np.float32)) > 0.7, 1)
+    lost = painted.copy()
+    if painted.any():
+        for ours, theirs in ((across.paint, shared.paint), (across.edges, shared.edges)):
+            left = ours / np.maximum(theirs, 1e-9)
+            lost &= left < 0.3 * quantile(left[painted], 0.6)
+    return painted, lost
+
+
+def _owns_outline(seen: Comparison, rim: np.ndarray) -> bool:
+    """With two frames, the one that shows the outline is the one that shows the intruder."""
+    if len(seen.others) > 1:
+        return True
+    cells = halve(rim.astype(np.float32))
+    ours, theirs = (cv2.norm(cells * np.sqrt(view.energies[..., 1])) for view in (seen.view, *seen.others))
+    return ours > theirs
+
+
+def _least_area(seen: Comparison) -> float:
+    return max(SMALLEST * seen.change.size, 40)

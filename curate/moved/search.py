@@ -7,7 +7,8 @@ import numpy as np
 
 from curate.align.poses import warp
 from curate.moved.agreement import Agreement
-from curate.moved.intruders import Comparison
+from curate.moved.comparison import Comparison
+from curate.moved.intruders import find_intruders
 from curate.moved.regions import enlarged, grow
 from curate.moved.slid import find_slides, lost_agreement
 
@@ -27,7 +28,7 @@ def moved_in_frame(agreement: Agreement, number: int) -> list[Moved]:
     # Of two frames, neither can be shown right, so the later is blamed.
     slides = find_slides(agreement, [number], rest) if len(rest) > 1 or number > rest[0] else []
     found = [Moved(slide.region, slide.pixels) for slide in slides]
-    return found + [Moved(region, None) for region in Comparison(agreement, number, rest).intruders()]
+    return found + [Moved(region, None) for region in find_intruders(Comparison(agreement, number, rest))]
 
 
 def moved_for_good(agreement: Agreement) -> tuple[Sequence[int], list[Moved]]:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from curate.align.locate import correlation_peak, spectrum
+from curate.align.edges import halve
+from curate.align.locate import Peak, correlation_peak, spectrum
 from curate.align.poses import translation, warp, warp_field
 from curate.moved.agreement import CELL, Agreement, cell_products
 from curate.moved.regions import enlarged, filled, grow, touching
@@ -26,7 +27,9 @@ PEAK_BY_SLIDE = ((1.5, 2.5, 4, 16, 30), (28, 20, 9, 9, 14))
 # The agreement that the shift wins back over the object's cells, times the height of its peak. It
 # rises with the picture's area, in pixels, because a larger one offers more coincidences.
 EVIDENCE_BY_AREA = ((80e3, 200e3, 700e3), (42, 100, 140))
-LOG=[]
+FEWEST_CELLS = 16
+# One line matches another, such as an outline its own shadow, however little they have to do.
+STRAIGHTEST_RIDGE = 0.8
 
 
 class Slide(NamedTuple):
@@ -38,29 +41,23 @@ class Slide(NamedTuple):
 def find_slides(agreement: Agreement, group: Sequence[int], rest: Sequence[int]) -> Iterator[Slide]:
     """Objects that lie in one place in the frames of `group`, and in another in the `rest`."""
     ours, theirs = ([agreement.views[number].edges[0] for number in side] for side in (group, rest))
-    across = agreement.across(group, rest).edges
     loss = lost_agreement(agreement, group, rest)
     for _ in range(SUSPECTS):
-        __, worst, __, cell = cv2.minMaxLoc(loss)
+        _, worst, _, cell = cv2.minMaxLoc(loss)
         if worst < LEAST_LOSS:
             return
         cv2.circle(loss, cell, 5, 0, -1)
-        match = max(_search(ours, theirs, np.array(cell) * CELL + CELL // 2), key=lambda m: m[0], default=None)
+        match = max(_matches(ours, theirs, cell), key=lambda match: match.height, default=None)
         if match is None:
             continue
-        height, shift = match
-        shifted = warp_field(_mean(theirs), translation(*-shift), 0)
+        shifted = warp_field(_mean(theirs), translation(*-match.shift), 0)
         moved = cv2.blur(cell_products(_mean(ours), shifted), (3, 3))
-        region = _gaining(moved - np.maximum(across, 0), cell)
-        won, kept = moved[region].sum(), across[region].sum()
-        LOG.append((tuple(group),float(height*(won-kept)),int(region.sum()),float(worst),height,float(np.hypot(*shift)),float(won),float(kept),float(agreement.within(group,rest).edges[region].sum()),_,min(ours[0].shape[1:]),cell))
-        # Two frames alone cannot vouch for each other, so a shadow's outline passes more easily.
-        needed = np.interp(across.size * CELL**2, *EVIDENCE_BY_AREA) * (1 if len(group) + len(rest) > 2 else 3)
-        if height * (won - kept) >= needed and kept < 0.3 * won and _united(agreement, group, rest, region, won):
+        region = _gaining(moved - np.maximum(agreement.across(group, rest).edges, 0), cell)
+        if _convincing(agreement, group, rest, region, moved[region].sum(), match.height):
             loss[grow(region, 2)] = 0
             now = enlarged(filled(region, convex=True), 2, agreement.views[group[0]].usable.shape)
-            before = warp(now.view(np.uint8), translation(*shift), 2).view(bool)
-            yield Slide(float(np.hypot(*shift)), now | before)
+            before = warp(now.view(np.uint8), translation(*match.shift), 2).view(bool)
+            yield Slide(float(np.hypot(*match.shift)), now | before)
 
 
 def lost_agreement(agreement: Agreement, group: Sequence[int], rest: Sequence[int]) -> np.ndarray:
@@ -72,24 +69,47 @@ def lost_agreement(agreement: Agreement, group: Sequence[int], rest: Sequence[in
     return cv2.blur(expected - 2 * across, (5, 5))
 
 
-def _united(agreement: Agreement, group: Sequence[int], rest: Sequence[int], region: np.ndarray, won: float) -> bool:
-    """Whether several frames that are blamed together agree among themselves, as the rest must too."""
-    return len(group) == 1 or all(agreement.within(side, []).edges[region].sum() > 0.4 * won for side in (group, rest))
+def _convincing(
+    agreement: Agreement,
+    group: Sequence[int],
+    rest: Sequence[int],
+    region: np.ndarray,
+    won: float,
+    peak: float,
+) -> bool:
+    """`won` is the region's agreement once it is shifted."""
+    kept = agreement.across(group, rest).edges[region].sum()
+    if np.count_nonzero(region) < FEWEST_CELLS or kept > 0.3 * won:
+        return False
+    # Clipping eats into edges, which then seem to have moved.
+    if any(halve(agreement.views[number].clipped)[region].mean() > 0.4 for number in group):
+        return False
+    # Frames that are blamed together must agree with each other, and so must those that blame them.
+    if len(group) > 1 and any(
+        agreement.within(side, []).edges[region].sum() < 0.4 * won for side in (group, rest)
+    ):
+        return False
+    # Two frames alone cannot vouch for each other, so a shadow's outline would pass more easily.
+    needed = np.interp(region.size * CELL**2, *EVIDENCE_BY_AREA) * (1 if len(group) + len(rest) > 2 else 3)
+    return peak * (won - max(kept, 2 * kept)) >= needed
 
 
-def _search(ours: list[np.ndarray], theirs: list[np.ndarray], centre: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
-    """The peak and the shift of a clear match for our patch in theirs, if it beats staying put."""
+def _matches(ours: list[np.ndarray], theirs: list[np.ndarray], cell: tuple[int, int]) -> Iterator[Peak]:
+    """Clear matches in their fields for patches of ours around a cell, where they beat staying put."""
+    centre = np.array(cell) * CELL + CELL // 2
     surroundings = spectrum(_window(theirs, centre, SEARCH_RADIUS))
     for radius in PATCH_RADII:
         patch, margin = _window(ours, centre, radius), SEARCH_RADIUS - radius
         padded = np.zeros((2, 2 * SEARCH_RADIUS, 2 * SEARCH_RADIUS), np.float32)
         padded[:, margin:-margin, margin:-margin] = patch
-        height, shift = correlation_peak(spectrum(padded), surroundings)
-        if height >= np.interp(np.hypot(*shift), *PEAK_BY_SLIDE, left=np.inf):
-            there, here = (_window(theirs, at, radius) for at in (centre + np.rint(shift).astype(int), centre))
+        peak = height, shift, ridge = correlation_peak(spectrum(padded), surroundings)
+        if ridge < STRAIGHTEST_RIDGE and height >= np.interp(np.hypot(*shift), *PEAK_BY_SLIDE, left=np.inf):
+            there, here = (
+                _window(theirs, at, radius) for at in (centre + np.rint(shift).astype(int), centre)
+            )
             moved, still = (2 * np.mean(patch * window) for window in (there, here))
             if moved - still >= LEAST_GAIN and moved > 1.5 * still:
-                yield height, shift
+                yield peak
 
 
 def _gaining(gain: np.ndarray, cell: tuple[int, int]) -> np.ndarray:
