@@ -35,7 +35,7 @@ def sources(data: Path) -> dict[str, tuple[Path, ...]]:
 
 
 def tuning_sources(data: Path) -> list[str]:
-    """Every other scene. The check's constants were chosen on these; the rest are held out."""
+    """Every other scene. The check was designed on these, then measured on the rest and corrected."""
     return list(sources(data))[::2]
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from curate.signature import GRID, as_vectors, nudged
+from curate.signature import GRID, as_vectors, likeness
 from db import Store
 
-LEAST_LIKENESS = 0.55
-_BLOCK = 256
+LEAST_LIKENESS = 0.6
+_BLOCK = 64
 
 
 class SignatureIndex:
@@ -21,10 +21,10 @@ class SignatureIndex:
     def lookalikes(self, scene_id: int, signature: bytes) -> dict[int, float]:
         """The other scenes that are near-duplicates, by id, each with its likeness."""
         self._catch_up()
-        (likeness,) = _likeness(as_vectors([signature]), self._vectors[: len(self._rows)])
+        (alike,) = likeness(as_vectors([signature]), self._vectors[: len(self._rows)])
         ids = list(self._rows)
-        found = np.flatnonzero(likeness >= LEAST_LIKENESS)
-        return {ids[row]: float(likeness[row]) for row in found if ids[row] != scene_id}
+        found = np.flatnonzero(alike >= LEAST_LIKENESS)
+        return {ids[row]: float(alike[row]) for row in found if ids[row] != scene_id}
 
     def _catch_up(self) -> None:
         revision = self._store.revision()
@@ -44,11 +44,6 @@ def link_duplicates(store: Store, newest: int) -> None:
     ids, vectors = np.array(list(signatures)), as_vectors(list(signatures.values()))
     for start in range(max(0, len(ids) - newest), len(ids), _BLOCK):
         end = start + _BLOCK
-        alike = _likeness(vectors[start:end], vectors[:end]) >= LEAST_LIKENESS
+        alike = likeness(vectors[start:end], vectors[:end]) >= LEAST_LIKENESS
         for row in alike[alike.sum(1) > 1]:
             store.link_duplicates(ids[:end][row])
-
-
-def _likeness(queries: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    products = nudged(queries).reshape(-1, queries.shape[1]) @ vectors.T
-    return products.reshape(len(queries), 9, len(vectors)).max(1)

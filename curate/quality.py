@@ -57,7 +57,7 @@ def measure_quality(study: Study, view: Study) -> Quality:
         clipped=float(study.clipped.sum() / max(study.usable.sum(), 1)),
         highlights=study.highlights,
         # Beyond SHARPEST it is grain, beside which a clean frame would look soft.
-        sharpness=min(sharpness, SHARPEST) if study.has_detail else None,
+        sharpness=float(np.clip(sharpness, 1e-3, SHARPEST)) if study.has_detail else None,
         lighting=np.where(spoiled[..., None] < 0.1, np.log(colour + 0.01), np.nan),
         settings=study.settings,
     )

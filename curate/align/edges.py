@@ -9,7 +9,7 @@ real and imaginary parts of that: (2, H, W).
 import cv2
 import numpy as np
 
-COARSEST_SIDE = 320
+COARSEST_SIDE, NARROWEST = 320, 32
 # Gradients below this, as a share of the frame's highlights, are rounding rather than edges.
 FAINTEST_EDGE = 0.002
 
@@ -24,7 +24,7 @@ def edge_pyramid(tone: np.ndarray, hidden: np.ndarray | None) -> tuple[Pyramid, 
     """
     levels: Pyramid = []
     energies = []
-    while len(levels) < 2 or max(levels[-1].shape) > COARSEST_SIDE:
+    while len(levels) < 2 or (max(tone.shape) > COARSEST_SIDE and min(tone.shape) >= 2 * NARROWEST):
         if levels:
             tone, hidden = halve(tone), None if hidden is None else halve(hidden)
         band = cv2.GaussianBlur(tone, (3, 3), 0.65)

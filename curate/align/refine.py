@@ -11,7 +11,6 @@ import numpy as np
 
 from curate.align.poses import rescaled, warp_field
 
-TILE = 16
 MOST_STEPS = 8
 # In pixels of the level: a step this small is exact enough to take without measuring again.
 SETTLED = 0.3
@@ -20,7 +19,7 @@ TILES_PER_MEASUREMENT = 4
 # Unrelated pictures reach an evidence of about 4 at their luckiest pose.
 LEAST_EVIDENCE = 5.0
 # A small picture has too few tiles for that, but chance never gives it such a match.
-CERTAIN_MATCH = 0.45
+CERTAIN_MATCH = 0.35
 LARGEST_ERROR = 0.5
 
 # The eight ways a homography can move, on coordinates that run from -1 to 1 along the long side.
@@ -55,7 +54,7 @@ class Fit:
 
     @property
     def measured(self) -> bool:
-        convincing = self.evidence >= LEAST_EVIDENCE or (self.match >= CERTAIN_MATCH and self.evidence > 1.8)
+        convincing = self.evidence >= LEAST_EVIDENCE or (self.match >= CERTAIN_MATCH and self.evidence > 3)
         return convincing and self.error <= LARGEST_ERROR
 
 
@@ -73,8 +72,13 @@ def refine(field: np.ndarray, template: np.ndarray, pose: np.ndarray, level: int
             break
     agreement = surface[1, 1]
     evidence = agreement.sum() / (np.linalg.norm(agreement) + 1e-9)
-    match = agreement.sum() * TILE**2 / (_length(field) * _length(template) + 1e-9)
+    match = agreement.sum() * _tile(*field.shape[1:]) ** 2 / (_length(field) * _length(template) + 1e-9)
     return Fit(pose / pose[2, 2], level, float(match), float(evidence), error * 2**level)
+
+
+def _tile(h: int, w: int) -> int:
+    """The side of a tile. A small picture needs smaller ones to have enough."""
+    return 16 if h * w > 150**2 else 8
 
 
 @dataclass(frozen=True)
@@ -88,9 +92,9 @@ class _Grid:
 
 @lru_cache(maxsize=16)
 def _grid(h: int, w: int) -> _Grid:
-    radius = max(h, w) / 2
+    radius, tile = max(h, w) / 2, _tile(h, w)
     from_unit = np.array([[radius, 0, (w - 1) / 2], [0, radius, (h - 1) / 2], [0, 0, 1]])
-    rows, columns = (np.mgrid[: (h - 2) // TILE, : (w - 2) // TILE].reshape(2, -1) + 0.5) * TILE + 0.5
+    rows, columns = (np.mgrid[: (h - 2) // tile, : (w - 2) // tile].reshape(2, -1) + 0.5) * tile + 0.5
     to_unit = np.linalg.inv(from_unit)
     points = to_unit @ np.stack([columns, rows, np.ones_like(rows)])
     moved = (_MOTIONS.reshape(8, 3, 3) @ points).transpose(1, 2, 0)
@@ -99,19 +103,20 @@ def _grid(h: int, w: int) -> _Grid:
 
 def _correlate(field: np.ndarray, template: np.ndarray) -> np.ndarray:
     """Each tile's correlation at shifts of -1, 0 and 1: (3, 3, tiles), indexed by y and then x."""
-    rows, columns = ((side - 2) // TILE for side in field.shape[1:])
+    tile = _tile(*field.shape[1:])
+    rows, columns = ((side - 2) // tile for side in field.shape[1:])
 
     def strips(image: np.ndarray, dy: int, dx: int) -> np.ndarray:
-        part = image[:, 1 + dy : 1 + dy + rows * TILE, 1 + dx : 1 + dx + columns * TILE]
-        return part.reshape(2, rows, TILE, columns * TILE)
+        part = image[:, 1 + dy : 1 + dy + rows * tile, 1 + dx : 1 + dx + columns * tile]
+        return part.reshape(2, rows, tile, columns * tile)
 
-    sums = np.empty((3, 3, rows, columns * TILE), np.float32)
+    sums = np.empty((3, 3, rows, columns * tile), np.float32)
     for dy, dx in np.ndindex(3, 3):
         # Opposite shifts use the same pixel pairs, so a tile's border cannot pull it aside.
         y, x = dy - 1, dx - 1
         ours, theirs = ((0, 0), (y, x)) if (y, x) >= (0, 0) else ((-y, -x), (0, 0))
         np.einsum("crtx,crtx->rx", strips(field, *ours), strips(template, *theirs), out=sums[dy, dx])
-    return (sums.reshape(3, 3, -1, TILE) @ np.full(TILE, TILE**-2, np.float32)).astype(float)
+    return (sums.reshape(3, 3, -1, tile) @ np.full(tile, tile**-2, np.float32)).astype(float)
 
 
 def _newton_step(c: np.ndarray, jacobian: np.ndarray, so_far: np.ndarray) -> tuple[np.ndarray, float, float]:

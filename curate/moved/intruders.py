@@ -12,14 +12,16 @@ import numpy as np
 
 from curate.align.edges import halve, quantile
 from curate.moved.comparison import Comparison
-from curate.moved.regions import blobs, enlarged, filled, grow, shrink
+from curate.moved.regions import blobs, enlarged, filled, grow, shrink, touching
+from curate.study import BLACK
+from unshade.colour import grey
 
 # Of the picture's area. Glints are smaller.
 SMALLEST = 0.003
 LEAST_COLOUR_CHANGE = 0.08
 BOLD_EDGE = 0.012
-# Ratios of brightness.
-LAMP_BRIGHTER = 3.5
+# Ratios of brightness. A small clipped patch is more likely to be a glint.
+LAMP_BRIGHTER_BY_AREA = ((0.005, 0.01), (3.5, 2.3))
 STANDS_OUT = 1.8
 EVENLY_LIT = 1.5
 
@@ -35,11 +37,13 @@ class Proof(NamedTuple):
     """The least share of the patch's detail that is gone."""
     beyond: float
     """The largest share that is gone from the rest of the picture."""
+    uneven: float
+    """How much its brightness must vary against the others', as it does when broad paint is gone too."""
 
 
-WITH_NEW_COLOUR = Proof(contrast=0.03, lost=10, inside=0.6, beyond=0.1)
+WITH_NEW_COLOUR = Proof(contrast=0.03, lost=7, inside=0.6, beyond=0.1, uneven=1)
 # Relief comes and goes with the light too, though in scraps, and all over the picture.
-WITHOUT_NEW_COLOUR = Proof(contrast=0.1, lost=25, inside=0.78, beyond=0.01)
+WITHOUT_NEW_COLOUR = Proof(contrast=0.06, lost=7, inside=0.65, beyond=0.005, uneven=1.5)
 
 
 def find_intruders(seen: Comparison) -> Iterator[np.ndarray]:
@@ -53,14 +57,17 @@ def find_intruders(seen: Comparison) -> Iterator[np.ndarray]:
 
 
 def _lamps(seen: Comparison) -> Iterator[np.ndarray]:
-    """Clipped, far brighter than in any other frame, and with no falloff such as a highlight has."""
+    """Clipped to white, far brighter than in any other frame, and with no falloff such as a highlight has."""
     for region in blobs(grow(shrink(seen.view.clipped > 0.5, 2), 2), _least_area(seen)):
         around = grow(region, 6) & ~grow(region, 3)
         if not around.any() or any(other.clipped[region].mean() > 0.2 for other in seen.others):
             continue
-        dazzling = seen.brightening(region) > max(LAMP_BRIGHTER, 2.5 * seen.brightening(around))
+        colour = seen.view.colour[region].mean(0)
+        if colour.min() < 0.6 * colour.max():
+            continue
+        needed = np.interp(region.mean(), *LAMP_BRIGHTER_BY_AREA) * max(seen.brightening(around), 1)
         # A face that catches the light has its outline in every frame.
-        if dazzling and seen.detail_kept(grow(region, 2)) < 0.4:
+        if seen.brightening(region) > needed and seen.detail_kept(grow(region, 2)) < 0.4:
             yield grow(filled(region), 1)
 
 
@@ -86,12 +93,20 @@ def _unpainted(seen: Comparison) -> Iterator[np.ndarray]:
         region = enlarged(grow(filled(blob), 1), 2, seen.change.shape)
         tinted = quantile(seen.change[region], 0.5) > max(LEAST_COLOUR_CHANGE / 2, 3 * seen.usual_change)
         proof = WITH_NEW_COLOUR if tinted and seen.brightening(region) > 0.5 else WITHOUT_NEW_COLOUR
+        if proof is WITHOUT_NEW_COLOUR and len(seen.others) < 3:
+            # Two lamps that stood close together agree on relief as well as on paint.
+            continue
         beyond = painted & ~grow(filled(blob, convex=True), 2)
+        ratio = seen.brightness_ratio[region]
         if (
-            seen.shared.edges[blob & lost & (seen.shared.paint > proof.contrast**2)].sum() > proof.lost
+            quantile(ratio, 0.9) >= proof.uneven * quantile(ratio, 0.1)
+            and seen.shared.edges[blob & lost & (seen.shared.paint > proof.contrast**2)].sum() > proof.lost
             and lost[painted & filled(grow(blob, 1))].mean() > proof.inside
             and np.count_nonzero(lost & beyond) < proof.beyond * np.count_nonzero(beyond)
         ):
+            bare = seen.across.edges < 0.4 * seen.shared.edges
+            whole = filled(touching(bare & grow(blob, 4), blob))
+            region |= enlarged(grow(whole, 1), 2, region.shape)
             yield seen.with_recoloured(region, max(LEAST_COLOUR_CHANGE, 3 * seen.usual_change))
 
 
@@ -103,18 +118,30 @@ def _new_detail(seen: Comparison) -> list[np.ndarray]:
     """
     theirs = np.sort([other.busyness for other in seen.others], axis=0)[len(seen.others) * 2 // 3]
     new = seen.view.busyness > np.maximum(BOLD_EDGE**2, 8 * theirs)
+    in_all = np.min([view.usable for view in (seen.view, *seen.others)], axis=0) > 0.99
     regions, traffic = [], False
     for blob in blobs(filled(shrink(grow(new, 1), 1)), max(_least_area(seen) / 10, 12)):
-        region = enlarged(filled(blob, convex=True), 2, seen.change.shape)
-        around = grow(region, 4) & ~grow(region, 1) & (seen.view.usable > 0.99)
+        region = enlarged(filled(blob, convex=True), 2, in_all.shape) & in_all
+        around = grow(region, 4) & ~grow(region, 1) & in_all
         compact = np.count_nonzero(region) < 8 * np.count_nonzero(blob)
-        if compact and around.any() and seen.detail_kept(region) < 0.3:
-            inside, outside = seen.brightness_ratio[region], seen.brightness_ratio[around]
-            low, high = quantile(outside, 0.15), quantile(outside, 0.85)
-            lighter, darker = quantile(inside, 0.95) / high, low / quantile(inside, 0.05)
-            regions += [region] if max(lighter, darker) > 1.5 else []
-            traffic |= min(lighter, darker) > STANDS_OUT and high < EVENLY_LIT * low
+        if not (compact and around.any() and seen.detail_kept(region) < 0.3):
+            continue
+        lighter, darker, uneven = _standing_out(seen.brightness_ratio, region, around)
+        if max(lighter, darker) > 1.5:
+            regions.append(region)
+        if min(lighter, darker) > STANDS_OUT and uneven < EVENLY_LIT:
+            # The median of the others may hold a shadow of theirs, so ask them one by one.
+            ours = grey(seen.view.colour) + BLACK
+            ratios = (ours / (grey(other.colour) + BLACK) for other in seen.others)
+            agreeing = sum(min(_standing_out(ratio, region, around)[:2]) > 1.5 for ratio in ratios)
+            traffic |= agreeing > 0.7 * len(seen.others)
     return regions if traffic else []
+
+
+def _standing_out(ratio: np.ndarray, region: np.ndarray, around: np.ndarray) -> tuple[float, float, float]:
+    """How much lighter the region gets than its surroundings, how much darker, and how much those vary."""
+    low, high = quantile(ratio[around], 0.15), quantile(ratio[around], 0.85)
+    return quantile(ratio[region], 0.95) / high, low / quantile(ratio[region], 0.05), high / low
 
 
 def _lost_paint(seen: Comparison) -> tuple[np.ndarray, np.ndarray]:

@@ -29,7 +29,7 @@ PEAK_BY_SLIDE = ((1.5, 2.5, 4, 16, 30), (28, 20, 9, 9, 14))
 EVIDENCE_BY_AREA = ((80e3, 200e3, 700e3), (42, 100, 140))
 FEWEST_CELLS = 16
 # One line matches another, such as an outline its own shadow, however little they have to do.
-STRAIGHTEST_RIDGE = 0.8
+STRAIGHTEST_RIDGE = 0.7
 
 
 class Slide(NamedTuple):
@@ -41,7 +41,8 @@ class Slide(NamedTuple):
 def find_slides(agreement: Agreement, group: Sequence[int], rest: Sequence[int]) -> Iterator[Slide]:
     """Objects that lie in one place in the frames of `group`, and in another in the `rest`."""
     ours, theirs = ([agreement.views[number].edges[0] for number in side] for side in (group, rest))
-    loss = lost_agreement(agreement, group, rest)
+    lost = lost_agreement(agreement, group, rest)
+    loss = lost.copy()
     for _ in range(SUSPECTS):
         _, worst, _, cell = cv2.minMaxLoc(loss)
         if worst < LEAST_LOSS:
@@ -57,7 +58,9 @@ def find_slides(agreement: Agreement, group: Sequence[int], rest: Sequence[int])
             loss[grow(region, 2)] = 0
             now = enlarged(filled(region, convex=True), 2, agreement.views[group[0]].usable.shape)
             before = warp(now.view(np.uint8), translation(*match.shift), 2).view(bool)
-            yield Slide(float(np.hypot(*match.shift)), now | before)
+            # Its fainter parts match nothing, but have lost their agreement all the same.
+            upset = touching((lost > 0) & grow(region, 4), region)
+            yield Slide(float(np.hypot(*match.shift)), now | before | enlarged(upset, 2, now.shape))
 
 
 def lost_agreement(agreement: Agreement, group: Sequence[int], rest: Sequence[int]) -> np.ndarray:
@@ -103,7 +106,9 @@ def _matches(ours: list[np.ndarray], theirs: list[np.ndarray], cell: tuple[int, 
         padded = np.zeros((2, 2 * SEARCH_RADIUS, 2 * SEARCH_RADIUS), np.float32)
         padded[:, margin:-margin, margin:-margin] = patch
         peak = height, shift, ridge = correlation_peak(spectrum(padded), surroundings)
-        if ridge < STRAIGHTEST_RIDGE and height >= np.interp(np.hypot(*shift), *PEAK_BY_SLIDE, left=np.inf):
+        if height >= np.interp(np.hypot(*shift), *PEAK_BY_SLIDE, left=np.inf):
+            if ridge > STRAIGHTEST_RIDGE:
+                return
             there, here = (
                 _window(theirs, at, radius) for at in (centre + np.rint(shift).astype(int), centre)
             )

@@ -131,7 +131,7 @@ def test_frames_set_aside_have_no_say():
     images = frames(5)
     images[:3] = [moved(image, knock(5, 0)) for image in images[:3]]
     assert flagged(examined(images), "shifted") == [3, 4]
-    assert flagged(examined(images, set_aside={0, 1}), "shifted") == [2]
+    assert flagged(examined(images, set_aside={0, 1}), "shifted") == [0, 1, 2]
 
 
 def test_memory_is_flat_in_the_number_of_frames():
