@@ -1,12 +1,14 @@
 """Check stored scenes, and record what is found."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import replace
 
 import cv2
+from threadpoolctl import threadpool_limits
 
 from curate import flags
 from curate.duplicates import SignatureIndex
@@ -35,24 +37,30 @@ def check_scenes(
     store.require_writable()
     index, failures = SignatureIndex(store), []
     with _workers() as pool:
-        jobs = [pool.submit(_inspect, store, scene, tolerance) for scene in scenes][::-1]
-        for done, scene in enumerate(scenes, 1):
-            try:
-                _record(store, scene, jobs.pop().result(), index)
-            except UnshadeError as error:
-                failures.append(f"{scene.name}: {error}")
+        jobs = deque((scene, pool.submit(_inspect, store, scene, tolerance)) for scene in scenes)
+        while jobs:
+            wait([jobs[0][1]])
+            # Whatever is ready goes in one commit, so that a slow disk does not set the pace.
+            with store.transaction():
+                while jobs and jobs[0][1].done():
+                    scene, job = jobs.popleft()
+                    if isinstance(error := job.exception(), UnshadeError):
+                        failures.append(f"{scene.name}: {error}")
+                    else:
+                        _record(store, scene, job.result(), index)
             if on_done:
-                on_done(done, len(scenes))
+                on_done(len(scenes) - len(jobs), len(scenes))
     return failures
 
 
 @contextmanager
 def _workers() -> Iterator[ThreadPoolExecutor]:
-    """A scene to each core. OpenCV's own threads would only compete with them."""
+    """A scene to each core. The threads of OpenCV and BLAS would only compete with them."""
     pool, before = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_WORKERS)), cv2.getNumThreads()
     cv2.setNumThreads(1)
     try:
-        yield pool
+        with threadpool_limits(1):
+            yield pool
     finally:
         pool.shutdown(cancel_futures=True)
         cv2.setNumThreads(before)

@@ -47,7 +47,10 @@ def settle(grain: np.ndarray, template: np.ndarray, pose: np.ndarray) -> np.ndar
     if height < CLEAR_PEAK / 2:
         return pose
     fit = refine(grain, template, translation(*shift) @ pose, 0)
-    return fit.pose + BIAS_LEFT * (fit.pose - pose) if fit.measured else pose
+    if not fit.measured:
+        return pose
+    # A longer step is a hop from a false peak, not a trend to follow.
+    return fit.pose + BIAS_LEFT * (fit.pose - pose) if np.hypot(*shift) < 1.2 else fit.pose
 
 
 def spectrum(field: np.ndarray) -> np.ndarray:

@@ -85,7 +85,8 @@ def _convincing(
     if np.count_nonzero(region) < FEWEST_CELLS or kept > 0.3 * won:
         return False
     # Clipping eats into edges, which then seem to have moved.
-    if any(halve(agreement.views[number].clipped)[region].mean() > 0.4 for number in group):
+    clipped = {number: halve(view.clipped)[region].mean() for number, view in agreement.views.items()}
+    if min(clipped[number] for number in group) > max(clipped[number] for number in rest) + 0.1:
         return False
     # Frames that are blamed together must agree with each other, and so must those that blame them.
     if len(group) > 1 and any(

@@ -110,7 +110,7 @@ def test_an_unreadable_scene_does_not_stop_the_rest(store):
     progress = []
     (failure,) = check_scenes(store, scenes, on_done=lambda *counts: progress.append(counts))
     assert failure.startswith("b: ")
-    assert progress == [(1, 3), (2, 3), (3, 3)]
+    assert progress[-1] == (3, 3)
     assert [scene.status for scene in store.scenes()] == ["accepted", "unchecked", "accepted"]
 
 
