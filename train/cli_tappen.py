@@ -15,7 +15,7 @@ def tappen_command(
     db: Annotated[Path | None, typer.Option(help="Also learn from the real labels in this store.")] = None,
     surfaces: Annotated[
         int, typer.Option(min=4, max=20_000, help="How many synthetic surfaces to make.")
-    ] = 400,
+    ] = 1000,
     seed: Annotated[int, typer.Option(min=0, help="Another seed makes other images.")] = 0,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a model already in --out.")] = False,
 ) -> None:

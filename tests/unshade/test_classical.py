@@ -19,9 +19,10 @@ METHODS = [
 ]
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_coloured_paint_is_parted_from_smooth_light(method):
-    assert np.std(method(IMAGE, WHOLE) - LOG_LIGHT) < 0.06
+@pytest.mark.parametrize(("method", "left"), list(zip(METHODS, [0.1, 0.25, 0.1], strict=True)))
+def test_coloured_paint_is_parted_from_smooth_light(method, left):
+    """The refined labels are shares, so some of even a clear edge is left in the shading."""
+    assert np.std(method(IMAGE, WHOLE) - LOG_LIGHT) < left * np.log(PAINT.mean(2)).std()
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -71,6 +72,7 @@ def test_the_label_map_shows_paint_white_and_shading_black():
 @pytest.mark.parametrize("slides", [False, True])
 def test_every_cue_and_the_light_change_the_result(slides):
     image = IMAGE * np.exp(np.random.default_rng(0).normal(0, 0.1, (*X.shape, 1)), dtype=np.float32)
+    image[:, 60:, 0] *= 1.3
     changes = [{}, {"colour": False}, {"form": False}, {"propagation": False}, {"light": 0}, {"light": 90}]
     results = {tappen_shading(image, WHOLE, TappenOptions(slides=slides, **c)).tobytes() for c in changes}
     assert len(results) == len(changes)

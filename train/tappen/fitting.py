@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 
 from train.tappen.boosting import adaboost, boost_trees
 from train.tappen.images import Labelled
-from unshade.tappen.contours import along_contours
+from unshade.tappen.contours import NO_CONTOUR, along_contours, contour_measures
 from unshade.tappen.filters import CASCADES, response
 from unshade.tappen.measures import measure
 from unshade.tappen.model import Compatibility, Stump, Trees
@@ -18,6 +18,7 @@ from unshade.tappen.view import View
 
 STUMPS = 16
 _DRAWS_FOR_STUMPS = 200
+_NEIGHBOURS = ((np.s_[:, 1:], np.s_[:, :-1]), (np.s_[1:, :], np.s_[:-1, :]))
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,26 @@ def fit_colour_threshold(ways: Sequence[Labelled]) -> float:
     gains = np.concatenate([(way.weight * (2 * way.paint - 1)).ravel() for way in ways])
     order = np.argsort(cosines)
     return float(cosines[order[gains[order].cumsum().argmax()]])
+
+
+def fit_agreement(ways: Sequence[Labelled]) -> Compatibility:
+    """The slides' beta: how often neighbours on a contour truly share a label, as a linear function."""
+    rows = []
+    for way in ways:
+        magnitude, *alignments = contour_measures(way.view)
+        usable, paint = (magnitude > NO_CONTOUR) & (way.weight > 0), way.paint > 0.5
+        for alignment, (here, there) in zip(alignments, _NEIGHBOURS, strict=True):
+            pairs = usable[here] & usable[there]
+            columns = (
+                np.ones_like(magnitude[here]),
+                magnitude[here],
+                alignment[here],
+                paint[here] == paint[there],
+            )
+            rows.append(np.stack(columns, axis=-1)[pairs])
+    table = np.concatenate(rows, dtype=np.float64)
+    offset, strength, orientation = np.linalg.lstsq(table[:, :3], table[:, 3] - 0.5)[0].round(3).tolist()
+    return Compatibility(offset=offset, magnitude=strength, orientation=orientation, overlap=0)
 
 
 def fit_compatibility(ways: Sequence[Labelled], evidence: Callable[[View], np.ndarray]) -> Compatibility:

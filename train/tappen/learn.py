@@ -12,6 +12,7 @@ from train.tappen.drawing import draw_examples, draw_filters
 from train.tappen.fitting import (
     Sample,
     draw,
+    fit_agreement,
     fit_colour_threshold,
     fit_compatibility,
     fit_stumps,
@@ -25,10 +26,9 @@ from unshade.errors import UnshadeError
 from unshade.tappen.method import refined_evidence, view_labels
 from unshade.tappen.model import FILE_NAME, Compatibility, Refined, Slides, TappenModel
 from unshade.tappen.options import TappenOptions
-from unshade.tappen.slides import slides_evidence
 from unshade.terminal import progress_bar
 
-MOST_TREES = 120
+MOST_TREES = 160
 REAL_SHARE = 0.4
 """Real derivatives drawn, for each synthetic one."""
 _MOST_PURE, _MOST_TUNING = 60, 20
@@ -46,7 +46,7 @@ class Score:
 
 
 def train_tappen(
-    out: Path, *, real: RealScenes | None = None, surfaces: int = 400, seed: int = 0, overwrite: bool = False
+    out: Path, *, real: RealScenes | None = None, surfaces: int = 1000, seed: int = 0, overwrite: bool = False
 ) -> list[Score]:
     """Write the model, its filters and some of its training images to the folder `out`."""
     if (out / FILE_NAME).exists() and not overwrite:
@@ -89,7 +89,7 @@ def synthetic_samples(surfaces: int, seed: int) -> list[Sample]:
         for index in bar.track(range(surfaces), description="making images"):
             rng = np.random.default_rng([seed, _TRAINING, index])
             # Busy images give more derivatives, but not so many more that quiet ones go unheard.
-            samples += [draw(way, int(3500 * np.sqrt(way.weight.mean())), rng) for way in mixed_images(rng)]
+            samples += [draw(way, int(2000 * np.sqrt(way.weight.mean())), rng) for way in mixed_images(rng)]
     return samples
 
 
@@ -98,14 +98,12 @@ def _made(make: Callable[[Generator], list[Labelled]], seed: int, purpose: int, 
 
 
 def _fit_slides(pure: Sequence[Labelled], tuning: Sequence[Labelled], rng: Generator) -> Slides:
-    local = Slides(
+    return Slides(
         colour_threshold=fit_colour_threshold(tuning),
         along=fit_stumps(pure[::2], rng),
         across=fit_stumps(pure[1::2], rng),
-        compatibility=_UNFITTED,
+        compatibility=fit_agreement(tuning),
     )
-    evidence = partial(slides_evidence, model=local, options=TappenOptions(slides=True))
-    return local.model_copy(update={"compatibility": fit_compatibility(tuning, evidence)})
 
 
 def _fit_refined(

@@ -9,6 +9,7 @@ from unshade.tappen.view import View
 NO_CONTOUR = 0.03
 """A gradient of log brightness below this joins no labels."""
 MOST_BETA = 0.95
+_STRONGEST = 0.3
 _MOST_REPEATED = 1.5
 """Neighbours can give back only so much evidence, so a confident label keeps the rest."""
 
@@ -24,17 +25,17 @@ def along_contours(evidence: np.ndarray, view: View, compatibility: Compatibilit
     return propagate(evidence - repeated, beta_x, beta_y)
 
 
-def betas(view: View, compatibility: Compatibility) -> tuple[np.ndarray, np.ndarray]:
+def betas(view: View, weights: Compatibility) -> tuple[np.ndarray, np.ndarray]:
     """Beta between each x derivative and the next one along x, and along y."""
+    magnitude, *alignments = contour_measures(view)
+    linear = (weights.offset + weights.magnitude * magnitude + weights.orientation * a for a in alignments)
+    x, y = (np.clip(0.5 + tie * (magnitude > NO_CONTOUR), 0.5, MOST_BETA) for tie in linear)
+    return np.minimum(x[:, 1:], x[:, :-1]), np.minimum(y[1:], y[:-1])
+
+
+def contour_measures(view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The gradient's magnitude, and how well a step along x, and one along y, follows the contour."""
     x, y, magnitude = view.gradient
-    magnitude = magnitude * view.inside
+    scale = 1 / np.maximum(magnitude, NO_CONTOUR)
     # A contour runs at right angles to the gradient.
-    along_x = _beta(y, magnitude, compatibility)
-    along_y = _beta(x, magnitude, compatibility)
-    return np.minimum(along_x[:, 1:], along_x[:, :-1]), np.minimum(along_y[1:], along_y[:-1])
-
-
-def _beta(across: np.ndarray, magnitude: np.ndarray, weights: Compatibility) -> np.ndarray:
-    alignment = np.abs(across) / np.maximum(magnitude, NO_CONTOUR)
-    linear = weights.offset + weights.magnitude * np.minimum(magnitude, 0.3) + weights.orientation * alignment
-    return np.clip(0.5 + linear * (magnitude > NO_CONTOUR), 0.5, MOST_BETA)
+    return np.minimum(magnitude, _STRONGEST) * view.inside, np.abs(y) * scale, np.abs(x) * scale
