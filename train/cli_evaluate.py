@@ -117,7 +117,7 @@ def tune_solver_command(
     search = search_solver(iiw, model, ids=ids, count=count, out=out)
     terminal.out.print(f"Mean WHDR on linear reflectance, {search.photographs} photographs")
     terminal.out.print("smoothness  position  lightness  colour   WHDR")
-    for point, score in sorted(search.tried.items(), key=lambda entry: -entry[1]):
+    for point, score in sorted(search.tried.items(), key=lambda entry: (-entry[1], entry[0] == search.best)):
         marks = [mark for mark, at in (("the paper's", PAPER), ("best", search.best)) if at == point]
         values = "{:10g}{:10g}{:11g}{:8g}".format(*point)
         terminal.out.print(f"{values}{score:7.2f}  {', '.join(marks)}".rstrip())

@@ -72,7 +72,7 @@ def _decomposing(name: str, trained_on: Sequence[str], **arguments: Any) -> Cont
     notes: set[str] = set()
 
     def answer(_: Case, trial: Trial) -> list[Layers]:
-        masks: Sequence[np.ndarray | None] = trial.masks or [None] * len(trial.images)
+        masks = [trial.masks[index] if trial.masks else None for index in range(len(trial.images))]
         found = [
             decompose(image, mask=mask, **arguments) for image, mask in zip(trial.images, masks, strict=True)
         ]
