@@ -110,14 +110,13 @@ def doctor(
     """
     from capture.doctor import examine
     from capture.rig import load_rig
-    from curate.report import printable
 
     levels = []
     for level, text in examine(
         camera, load_rig(rig, command=light_command, serial=light_serial), db, test_shot
     ):
         out.print(f"{level:8}", style=LEVEL_STYLES[level], end="")
-        out.print(printable(text))
+        out.print(text)
         levels.append(level)
     raise typer.Exit(1 if "problem" in levels else 0)
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import typer
 from pyfiglet import figlet_format
 
-from curate.report import printable
 from unshade.errors import UnshadeError
 from unshade.terminal import out
 
@@ -25,10 +24,10 @@ class Prompts:
     bell: bool = False
 
     def say(self, text: str) -> None:
-        out.print(printable(text))
+        out.print(text)
 
     def warn(self, text: str) -> None:
-        out.print(printable(text), style="bold red")
+        out.print(text, style="bold red")
 
     def alert(self, headline: str, lines: list[str]) -> None:
         self.banner(headline)

@@ -9,20 +9,13 @@ from typing import TYPE_CHECKING
 import typer
 from rich.cells import cell_len
 
-from unshade.terminal import out
+from unshade.terminal import out, printable
 
 if TYPE_CHECKING:
     from db import Flag, Frame, Outline, Scene
 
 COLOURS = {"accepted": "green", "review": "yellow", "rejected": "red", "unchecked": "cyan"}
 WIDEST_COLUMN = 40
-
-
-def printable(text: str) -> str:
-    """With control characters as escapes, so that a name cannot drive the terminal."""
-    if text.isprintable():
-        return text
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
 def counted(number: int, noun: str) -> str:

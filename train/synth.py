@@ -12,6 +12,8 @@ from safetensors.numpy import save_file
 from unshade.atomic import atomic_path
 from unshade.terminal import progress_bar
 
+RENDERS_VERSION = 1
+"""Raise it when the renderer changes, so that cached renders are made again."""
 SIDE = 256
 LIGHTS = 3
 PAINTS = 8
@@ -29,6 +31,10 @@ def render_set(folder: Path, count: int, seed: int = 0) -> list[Path]:
             with atomic_path(paths[index]) as scratch:
                 save_file(layers, scratch)
     return paths
+
+
+def rendered_files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("render-*.safetensors"))
 
 
 def _rendered(scene: int) -> dict[str, np.ndarray]:

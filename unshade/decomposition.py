@@ -8,6 +8,7 @@ import os
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
 
 from unshade.errors import UnshadeError
@@ -72,9 +73,10 @@ def decompose(
 
     log_shading = np.clip(log_shading - log_shading[inside].mean(), -_MOST_LOG_SHADING, _MOST_LOG_SHADING)
     scale = white * white_level(small * np.exp(-log_shading), inside) / _BRIGHTEST_PAINT
-    shading = enlarged_shading(log_shading, small, inside, image, white)
-    shading *= np.float32(scale)
-    layers = Layers(image / shading, shading)
+    shading = enlarged_shading(log_shading + np.float32(np.log(scale)), small, inside, image, white)
+    # Dividing by a last axis of one is three times slower than by a copy with three.
+    reflectance = shading.copy() if coloured else cv2.cvtColor(shading, cv2.COLOR_GRAY2RGB)
+    layers = Layers(np.divide(image, reflectance, out=reflectance), shading)
     if undivided is None:
         return layers
     size = image.shape[:2]

@@ -10,10 +10,7 @@ from unshade.layers import Layers
 from unshade.model import Model
 from unshade.model_card import SolverSettings
 from unshade.networks import GateNet
-from unshade.networks.gates import FLOOR, log_colour, log_rgb, log_shading
-from unshade.poisson import integrate
-
-ITERATIONS = 12
+from unshade.networks.gates import FLOOR, log_colour, log_shading, log_tint
 
 
 @torch.no_grad()
@@ -23,6 +20,7 @@ def network_shading(
     """Log shading (H, W, 1 or 3) of an image whose white is 1, and the paper network's own layers."""
     pixels, inside = (_tensor(array, model.device) for array in (image, mask[..., None]))
     settings = _solver_settings(model, solver)
+    shading: Tensor | None
     if isinstance(model.network, GateNet):
         logs = gated_shading(model.network, pixels, inside, coloured)
         if settings is None:
@@ -41,8 +39,7 @@ def network_shading(
 def gated_shading(network: GateNet, image: Tensor, mask: Tensor, coloured: bool) -> Tensor:
     """Log shading, (1, 1, H, W) or `coloured` (1, 3, H, W), up to a constant."""
     slopes = network(log_colour(image), mask)
-    shading = log_shading(slopes, ITERATIONS)
-    return shading + log_rgb(integrate(*slopes.tint, slopes.weights, ITERATIONS)) if coloured else shading
+    return log_shading(slopes) + log_tint(slopes) if coloured else log_shading(slopes)
 
 
 def smoothed(

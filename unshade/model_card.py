@@ -12,6 +12,8 @@ FORMAT = 1
 class SolverSettings:
     """The arguments of `bilateral_solve`; the defaults are the paper's."""
 
+    __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012 - a misspelt key in a file is an error
+
     sigma_space: float = 5
     sigma_guide: tuple[float, float, float] = (7, 3, 3)
     smoothness: float = 12000

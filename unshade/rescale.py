@@ -19,7 +19,7 @@ def shrunk_inside(
         small = shrink(image, long_side)
         return small, np.ones(small.shape[:2], bool)
     cover = shrink(mask.astype(np.float32), long_side)
-    total = shrink(image * mask[..., None], long_side)
+    total = shrink(cv2.copyTo(image, mask.astype(np.uint8)), long_side)
     return total / np.maximum(cover, 1e-12)[..., None], cover > 0
 
 
@@ -49,8 +49,10 @@ def enlarged_shading(
     covariance = (total(guide * log_shading) - mean * total(log_shading)) / count
     slope = np.clip(covariance / (np.abs(total(guide * guide) / count - mean * mean) + _FLAT), 0, 1)
     shading = enlarged(slope, image.shape[:2])
-    shading *= _log_grey(image, white)
-    shading += enlarged(log_shading - slope * guide, image.shape[:2])
+    detail = _log_grey(image, white)
+    shading *= detail
+    spare = detail if detail.shape == shading.shape else None
+    shading += cv2.resize(log_shading - slope * guide, image.shape[1::-1], spare).reshape(shading.shape)
     return np.exp(shading, out=shading)
 
 

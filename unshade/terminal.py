@@ -1,18 +1,38 @@
 """What the four commands share: one-line errors, plain output and progress bars."""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.segment import Segment
 
 from unshade.errors import UnshadeError
 
-# Markup is off because scene and file names are printed: style with rich.text.Text.
-out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
-err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+def printable(text: str) -> str:
+    """With control characters as escapes, so that a name cannot drive the terminal."""
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+class _Console(Console):
+    """Scene and file names are printed, so neither markup nor an escape sequence in them may act."""
+
+    def __init__(self, *, stderr: bool) -> None:
+        super().__init__(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=stderr)
+
+    def render(self, *args: Any, **kwargs: Any) -> Iterator[Segment]:
+        for segment in super().render(*args, **kwargs):
+            lines = map(printable, segment.text.split("\n"))
+            yield segment if segment.control else segment._replace(text="\n".join(lines))
+
+
+out, err = _Console(stderr=False), _Console(stderr=True)
 
 DEFAULT_DB = Path("scenes.db")
 DbOption = Annotated[Path, typer.Option("--db", help="The store.")]
@@ -35,7 +55,7 @@ class App(typer.Typer):
         try:
             return super().__call__(*args, **kwargs)
         except (UnshadeError, OSError) as error:
-            err.print(f"error: {error}", style="red")
+            err.print(f"error: {printable(str(error))}", style="red")
             sys.exit(1)
 
 

@@ -8,7 +8,7 @@ from capture.importing.folders import Batch, find_batches
 from capture.importing.importer import Imported, Importer, too_few
 from capture.importing.splitting import split_by_count, split_by_gap
 from capture.importing.workers import WORKERS
-from curate.report import counted, print_scenes, printable, say
+from curate.report import counted, print_scenes, say
 from db import Store
 from db.reading import stored_text
 from db.status import FEWEST_FRAMES
@@ -21,7 +21,7 @@ class Problems(list[str]):
 
     def __call__(self, line: str) -> None:
         self.append(line)
-        err.print(f"error: {printable(line)}", style="red")
+        err.print(f"error: {line}", style="red")
 
 
 def import_folders(

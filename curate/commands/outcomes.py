@@ -13,7 +13,6 @@ from curate.report import (
     print_outlines,
     print_scenes,
     print_table,
-    printable,
     say,
     summary,
 )
@@ -93,6 +92,6 @@ def print_merged(merged: Merged) -> None:
 
 def fail_if_any(failures: Sequence[str]) -> None:
     for failure in failures:
-        err.print(f"error: {printable(failure)}", style="red")
+        err.print(f"error: {failure}", style="red")
     if failures:
         raise typer.Exit(1)

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from unshade import poisson
-from unshade.poisson import derivatives, integrate, mask_weights
+from unshade.poisson import Anchor, derivatives, integrate, mask_weights
 
 
 def noise(*shape, seed=0):
@@ -36,6 +36,15 @@ def test_derivatives_outside_the_mask_have_no_say():
 
 def test_gradients_for_derivatives_and_weights(monkeypatch):
     monkeypatch.setattr(poisson, "TOLERANCE", 1e-12)
-    shapes = [(1, 2, 3, 3), (1, 2, 2, 4), (1, 1, 3, 3), (1, 1, 2, 4)]
+    shapes = [(1, 2, 3, 3), (1, 2, 2, 4), (1, 1, 3, 3), (1, 1, 2, 4), (1, 2, 3, 4), (1, 1, 3, 4)]
     inputs = [(noise(*shape, seed=i) + 0.1).requires_grad_() for i, shape in enumerate(shapes)]
-    assert torch.autograd.gradcheck(lambda dx, dy, wx, wy: integrate(dx, dy, (wx, wy)), inputs)
+    assert torch.autograd.gradcheck(lambda *x: integrate(*x[:2], x[2:4], anchor=Anchor(*x[4:])), inputs)
+
+
+def test_an_anchor_sets_what_the_derivatives_leave_open():
+    image = noise(1, 1, 20, 20)
+    mask = torch.ones_like(image)
+    mask[..., 10] = 0
+    level = torch.where(torch.arange(20) < 10, 3.0, -2.0)
+    found = integrate(*derivatives(image), mask_weights(mask), anchor=Anchor(image + level, 0.01 * mask))
+    assert ((found - image - level) * mask).abs().max() < 5e-3

@@ -9,6 +9,7 @@ from jinja2 import Template
 
 from train.evaluate.scoring import Report, Row
 from unshade.atomic import atomic_path
+from unshade.terminal import printable
 
 
 def as_text(report: Report) -> str:
@@ -24,8 +25,7 @@ def as_text(report: Report) -> str:
     remarks = [f"warning: {text}" for text in _warnings(report)] + [f"note: {text}" for text in report.notes]
     rules = [f"- {rule}" for rule in report.protocol.rules]
     text = [_heading(report), "", *table, "", *remarks, *([""] if remarks else []), "Protocol:", *rules]
-    # Names come from files, and a control character in one must not reach the terminal.
-    return "\n".join("".join(c if c.isprintable() else "?" for c in part) for part in text)
+    return "\n".join(map(printable, text))
 
 
 def as_json(report: Report) -> str:

@@ -10,12 +10,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from unshade.poisson import Pair, derivatives, integrate, mask_weights
+from unshade.poisson import Anchor, Pair, derivatives, integrate, mask_weights
 
 FLOOR = 0.002
 """Below this share of white, a pixel is taken for noise."""
 _WIDTHS = (16, 32, 64, 96, 128)
 _DEPTHS = (0, 0, 1, 1, 2)
+_ITERATIONS = 7
+_ROUGH_LEVEL = 2
+_HEAD_GAIN = 3  # lets the zeroed head keep up with the layers below it
 _LEAST_WEIGHT = 0.04
 _OUTSIDE_WEIGHT = 0.002  # keeps the pieces of a mask one solvable system
 
@@ -29,35 +32,39 @@ class Slopes(NamedTuple):
     """(B, 2, ...) each, in the two colour axes of `log_colour`."""
     weights: Pair
     """(B, 1, ...) each."""
+    anchor: Anchor
+    """A rough guess at log shading itself, which keeps errors from adding up over long distances."""
+
+
+def floored_log(values: Tensor) -> Tensor:
+    return 0.5 * torch.log(values * values + FLOOR**2)
 
 
 def log_colour(image: Tensor) -> Tensor:
     """Log grey, then two axes of log colour that brightness leaves alone."""
     image = image.clamp_min(0)
     channels = torch.cat([image.mean(1, keepdim=True), image], 1)
-    grey, red, green, blue = (0.5 * torch.log(channels * channels + FLOOR**2)).unbind(1)
+    grey, red, green, blue = floored_log(channels).unbind(1)
     return torch.stack([grey, red - blue, green - (red + blue) / 2], 1)
-
-
-def log_rgb(tint: Tensor) -> Tensor:
-    """The (B, 3, H, W) logs with zero mean over channels whose two colour axes are `tint`."""
-    warm, green = tint.unbind(1)
-    return torch.stack([warm / 2 - green / 3, green * (2 / 3), -warm / 2 - green / 3], 1)
 
 
 class GateNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         steps = list(zip(_WIDTHS, _WIDTHS[1:], _DEPTHS[1:], strict=False))
-        self.stem = _conv(10, _WIDTHS[0])
+        self.stem = nn.Conv2d(14, _WIDTHS[0], 3, padding=1)
         self.down = nn.ModuleList(
             nn.Sequential(_conv(fine, coarse, 2), nn.ReLU(True), *(_Block(coarse) for _ in range(depth)))
             for fine, coarse, depth in steps
         )
-        self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse, _ in steps)
-        self.up = nn.ModuleList(_conv(fine, fine) for fine, _, _ in steps)
+        self.narrow = nn.ModuleList(_conv(coarse, fine, size=1) for fine, coarse, _ in steps)
+        self.up = nn.ModuleList(
+            [nn.Conv2d(_WIDTHS[0], _WIDTHS[0], 3, padding=1), *(_conv(w, w) for w in _WIDTHS[1:-1])]
+        )
         self.head = nn.Conv2d(_WIDTHS[0], 12, 1)
-        nn.init.zeros_(self.head.weight)
+        self.rough_head = nn.Conv2d(_WIDTHS[_ROUGH_LEVEL], 3, 1)
+        for head in self.head, self.rough_head:
+            nn.init.zeros_(head.weight)
 
     def forward(self, logs: Tensor, mask: Tensor) -> Slopes:
         """`logs` is `log_colour` of the image; `mask` (B, 1, H, W) is 1 where it counts, else 0."""
@@ -66,30 +73,48 @@ class GateNet(nn.Module):
         squeezed = [change * torch.rsqrt(change.abs() + 0.004) * 2 for change in changes]
         level = torch.cat([logs[:, :1] * 0.4 + 0.7, logs[:, 1:] * 0.5], 1) * mask
         along_x, along_y = functional.pad(squeezed[0], (0, 1)), functional.pad(squeezed[1], (0, 0, 0, 1))
-        said = self._unet(torch.cat([along_x, along_y, level, mask], 1))
+        # Strengths and correlations, which a narrow first layer could not afford to work out.
+        colour = (along_x[:, 1:] ** 2 + along_y[:, 1:] ** 2).sum(1, keepdim=True).sqrt()
+        together = along_x[:, :1] * along_x + along_y[:, :1] * along_y
+        together = together * torch.rsqrt(together.abs() + 0.01)
+        said, rough = self._unet(torch.cat([along_x, along_y, colour, together, level, mask], 1))
         said_x, said_y = said.contiguous().float().chunk(2, 1)
         x, y = (
             _gated(said_x[..., :-1], changes[0], inside[0]),
             _gated(said_y[..., :-1, :], changes[1], inside[1]),
         )
-        return Slopes(*zip(x, y, strict=True))
+        gate, offset, strength = rough.split(1, 1)
+        anchor = Anchor(
+            gate.sigmoid() * logs[:, :1] + offset, (0.01 * (strength - 2).sigmoid() + 2e-5) * mask
+        )
+        return Slopes((x[0], y[0]), (x[1], y[1]), (x[2], y[2]), anchor)
 
-    def _unet(self, features: Tensor) -> Tensor:
+    def _unet(self, features: Tensor) -> Pair:
         height, width = features.shape[2:]
         block = 2 ** len(self.down)
-        features = functional.pad(features, (0, -width % block, 0, -height % block))
-        skips = [self.stem(features.contiguous(memory_format=torch.channels_last)).relu_()]
+        features = features.contiguous(memory_format=torch.channels_last)
+        skips = [self.stem(functional.pad(features, (0, -width % block, 0, -height % block))).relu_()]
         for down in self.down:
             skips.append(down(skips[-1]))
         features = skips.pop()
         for narrow, up in zip(reversed(self.narrow), reversed(self.up), strict=True):
             features = up(functional.interpolate(narrow(features), scale_factor=2.0) + skips.pop()).relu_()
-        return self.head(features)[..., :height, :width]
+            if len(skips) == _ROUGH_LEVEL:
+                rough = self.rough_head(features).float().contiguous()
+        rough = functional.interpolate(rough, scale_factor=2.0**_ROUGH_LEVEL, mode="bilinear")
+        said = functional.conv2d(features, _HEAD_GAIN * self.head.weight, self.head.bias)
+        return said[..., :height, :width], rough[..., :height, :width]
 
 
-def log_shading(slopes: Slopes, iterations: int) -> Tensor:
-    """(B, 1, H, W), with zero mean."""
-    return integrate(*slopes.brightness, slopes.weights, iterations)
+def log_shading(slopes: Slopes) -> Tensor:
+    """(B, 1, H, W), up to a constant."""
+    return integrate(*slopes.brightness, slopes.weights, _ITERATIONS, slopes.anchor)
+
+
+def log_tint(slopes: Slopes) -> Tensor:
+    """The colour of the shading as (B, 3, H, W) logs, with zero mean over channels and over the image."""
+    warm, green = integrate(*slopes.tint, slopes.weights, _ITERATIONS).unbind(1)
+    return torch.stack([warm / 2 - green / 3, green * (2 / 3), -warm / 2 - green / 3], 1)
 
 
 def _gated(said: Tensor, change: Tensor, inside: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -101,17 +126,15 @@ def _gated(said: Tensor, change: Tensor, inside: Tensor) -> tuple[Tensor, Tensor
     return brightness, tint_gate.sigmoid() * change[:, 1:], weight
 
 
-def _conv(before: int, after: int, stride: int = 1) -> nn.Conv2d:
-    conv = nn.Conv2d(before, after, 3, stride, padding=1)
-    nn.init.kaiming_normal_(conv.weight, a=0.5)
-    return conv
+def _conv(before: int, after: int, stride: int = 1, size: int = 3) -> nn.Sequential:
+    return nn.Sequential(nn.Conv2d(before, after, size, stride, size // 2, bias=False), nn.BatchNorm2d(after))
 
 
 class _Block(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.first, self.second = _conv(width, width), _conv(width, width)
-        nn.init.zeros_(self.second.weight)
+        nn.init.constant_(self.second.get_parameter("1.weight"), 0.3)
 
     def forward(self, features: Tensor) -> Tensor:
         return features + self.second(self.first(features).relu_())

@@ -15,6 +15,8 @@ from unshade.render.trace import Trace, trace
 
 __all__ = ["KINDS", "Render", "Trace", "paint", "render_scene", "trace_scene"]
 
+_STRAY_LIGHT = 0.03  # no real room is quite dark
+
 
 @dataclass(frozen=True)
 class Render:
@@ -43,5 +45,4 @@ def render_scene(
     """One richly painted scene under `lights` different lamps, in linear float32."""
     traced = trace_scene(seed, size=size, lights=lights, kind=kind)
     reflectance = paint(traced, np.random.default_rng([seed, 1]), plain=0.1)
-    # A trace of the other lamps stands in for the room's stray light.
-    return Render(reflectance, traced.shading + 0.06 * traced.shading.mean(0))
+    return Render(reflectance, traced.shading + _STRAY_LIGHT)

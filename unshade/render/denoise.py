@@ -12,7 +12,7 @@ class SurfaceFilter:
     def __init__(self, position: np.ndarray, normals: np.ndarray, pixel: float) -> None:
         """`pixel` is about the width of one, in the units of `position`."""
         self.weights = []
-        for step in 2 ** np.arange(_PASSES):
+        for step in (2**number for number in range(_PASSES)):
             turned = [((near - normals) ** 2).sum(2) for near in _neighbours(normals, step)]
             lifted = [((near - position) * normals).sum(2) for near in _neighbours(position, step)]
             apart = np.array(turned) * (60 / step) + (np.array(lifted) / (pixel * step)) ** 2

@@ -46,7 +46,7 @@ def tiles(rng: Generator) -> np.ndarray:
     down = _Y * rng.integers(3, 16)
     across = _X * rng.integers(3, 12) + rng.choice([0, 0.5]) * (down.astype(int) % 2)
     row, column = down.astype(int), across.astype(int)
-    tones = [(row + column) % 2, rng.random((16, 16))[row, column], np.zeros_like(row)]
+    tones: list[np.ndarray] = [(row + column) % 2, rng.random((16, 16))[row, column], np.zeros_like(row)]
     style = rng.integers(3)
     joint = rng.uniform(0.04, 0.15) if style == 2 or rng.random() < 0.4 else 0
     return np.where((down % 1 < joint) | (across % 1 < joint), 1, tones[style]).astype(np.float32)
@@ -82,7 +82,7 @@ def strokes(rng: Generator) -> np.ndarray:
     """Lines as of a pen or a brush."""
     page, width = np.zeros((SIDE, SIDE), np.uint8), log_uniform(rng, 1, 9)
     for _ in range(int(log_uniform(rng, 3, 30))):
-        heading = rng.uniform(0, 7) + np.cumsum(rng.normal(rng.normal(0, 0.1), 0.2, rng.integers(5, 60)))
+        heading = rng.uniform(0, 7) + np.cumsum(rng.normal(rng.normal(0, 0.1), 0.2, int(rng.integers(5, 60))))
         path = rng.uniform(0, SIDE, 2) + 4 * np.cumsum([np.cos(heading), np.sin(heading)], 1).T
         tone, stroke = int(rng.integers(190, 256)), max(1, round(width * rng.uniform(0.7, 1.3)))
         cv2.polylines(page, [(path * 16).astype(np.int32)], False, tone, stroke, cv2.LINE_AA, 4)

@@ -1,0 +1,200 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+import unshade
+from db import Store
+from train import loop, objectives, recipes
+from train.hybrid import train_hybrid
+from train.options import Data, Options, RecipeName
+from train.report import verdict
+from train.run_folder import RunFolder, State, Validation
+from train.validation import Scores
+from unshade.errors import UnshadeError
+
+SMALL_CROPS = """
+import sys, dataclasses, train.loop, train.recipes as r
+r.RECIPES.update({name: dataclasses.replace(recipe, crop=32) for name, recipe in r.RECIPES.items()})
+train.loop.CHECKPOINT_SECONDS = 0
+"""
+
+
+@pytest.fixture(autouse=True)
+def small_crops(monkeypatch):
+    for name, recipe in recipes.RECIPES.items():
+        monkeypatch.setitem(recipes.RECIPES, name, replace(recipe, crop=32))
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+
+
+@pytest.fixture
+def options(shot, renders):
+    return Options(db=shot, synthetic=renders, steps=2)
+
+
+def same(one, other):
+    return one.keys() == other.keys() and all(torch.equal(one[name], other[name]) for name in one)
+
+
+@pytest.mark.parametrize("recipe", RecipeName)
+def test_a_short_run_lowers_held_out_error(options, tmp_path, recipe):
+    run = tmp_path / "run"
+    state = train_hybrid(replace(options, recipe=recipe, steps=50, from_scratch=True), run).state
+    assert state.step == 50
+    assert [validation.stage for validation in state.validations] == [0, 1, 2]
+    assert state.best.scores.error < 0.9 * state.validations[0].scores.error
+    image = np.random.default_rng(0).random((50, 70, 3), np.float32)
+    layers = unshade.decompose(image, model=run)
+    np.testing.assert_allclose(layers.reflectance * layers.shading, image, rtol=1e-5)
+    assert (layers.undivided is not None) == (recipe == "paper")
+    assert (run / "report.html").read_text().count("data:image/jpeg") == 2
+    assert list((run / "tensorboard").iterdir())
+    with Store.open(options.db) as store:
+        trained = {frame.sha256 for name in "ac" for frame in store.scene(name).frames}
+        assert [each.path for each in store.runs()] == [run]
+    assert set(unshade.load_model(run).trained_on) == trained
+
+
+@pytest.mark.parametrize(
+    ("changes", "terms"),
+    [
+        ({"data": Data.synthetic}, {"synthetic"}),
+        ({"data": Data.real}, {"real"}),
+        ({"solver": True}, {"synthetic", "real"}),
+    ],
+)
+def test_ablations_train_on_what_they_name(options, tmp_path, changes, terms):
+    state = train_hybrid(replace(options, **changes), tmp_path / "run").state
+    assert {name for _, means in state.losses for name in means} == terms
+    assert (unshade.load_model(tmp_path / "run").card.solver is not None) == ("solver" in changes)
+
+
+@pytest.mark.parametrize("recipe", RecipeName)
+def test_a_killed_run_resumes_to_where_an_unbroken_one_ends(options, tmp_path, recipe):
+    options = replace(options, recipe=recipe, steps=40)
+    train_hybrid(options, tmp_path / "whole")
+    line = [
+        "hybrid",
+        "--db",
+        options.db,
+        "--synthetic",
+        options.synthetic,
+        "--recipe",
+        recipe,
+        "--steps",
+        "40",
+    ]
+    script = f"{SMALL_CROPS}\nimport train.cli\ntrain.cli.app()"
+    folder = RunFolder(tmp_path / "broken")
+    with subprocess.Popen([sys.executable, "-c", script, *line, "--out", folder.path]) as process:
+        while process.poll() is None and not (
+            folder.checkpoint.exists() and folder.read_checkpoint()[0].step > 9
+        ):
+            time.sleep(0.02)
+        process.kill()
+    assert process.returncode == -signal.SIGKILL
+    assert folder.read_checkpoint()[0].step < 40
+    train_hybrid(Options(), folder.path, resume=True)
+    for file in ("model.safetensors", "checkpoint.safetensors"):
+        assert same(load_file(folder.path / file), load_file(tmp_path / "whole" / file))
+
+
+def test_two_processes_see_different_data_and_end_alike(options, tmp_path):
+    (tmp_path / "rank.py").write_text(
+        f"""{SMALL_CROPS}
+import os, torch
+from pathlib import Path
+from train.hybrid import train_hybrid
+from train.learner import Learner
+from train.options import Options
+seen, step = [], Learner.step
+Learner.step = lambda self, batch, rate: seen.append(batch.synthetic.image) or step(self, batch, rate)
+done = train_hybrid(Options(synthetic=Path(sys.argv[1]), steps=6), Path("run"))
+torch.save((torch.cat(seen), done.learner.model.network.state_dict()), os.environ["RANK"] + ".pt")
+"""
+    )
+    torchrun = [
+        Path(sys.executable).with_name("torchrun"),
+        "--rdzv-backend=c10d",
+        "--rdzv-endpoint=127.0.0.1:0",
+    ]
+    line = [*torchrun, "--local-addr=127.0.0.1", "--nproc-per-node=2", "rank.py", options.synthetic]
+    subprocess.run(line, cwd=tmp_path, check=True, timeout=300)
+    (ours, weights), (theirs, their_weights) = (torch.load(tmp_path / f"{rank}.pt") for rank in (0, 1))
+    assert ours.shape == theirs.shape and not torch.equal(ours, theirs)
+    assert same(weights, their_weights)
+    assert not same(weights, load_file(tmp_path / "run" / "start.safetensors"))
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint(options, tmp_path, monkeypatch):
+    calls = iter(range(100))
+
+    def failing(*arguments):
+        terms = objectives.default_terms(*arguments)
+        return {name: term * (torch.nan if next(calls) > 22 else 1) for name, term in terms.items()}
+
+    monkeypatch.setitem(objectives.OBJECTIVES, "default", failing)
+    with pytest.raises(UnshadeError, match="finite by step 20"):
+        train_hybrid(replace(options, steps=40), tmp_path / "run")
+    state, tensors = RunFolder(tmp_path / "run").read_checkpoint()
+    assert state.step == 10
+    assert all(tensor.isfinite().all() for tensor in tensors.values())
+
+
+def test_a_run_never_overwrites_another(options, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert [train_hybrid(options).folder.path.name for _ in range(2)] == ["001", "002"]
+    assert json.loads(Path("runs/001/run.json").read_text())["options"]["seed"] == 0
+    with pytest.raises(UnshadeError, match="--resume"):
+        train_hybrid(options, Path("runs/001"))
+    with pytest.raises(UnshadeError, match="another --steps"):
+        train_hybrid(replace(options, steps=9), Path("runs/001"), resume=True)
+
+
+def test_a_time_budget_runs_both_stages(options, tmp_path):
+    state = train_hybrid(replace(options, steps=None, minutes=0.02), tmp_path / "run").state
+    assert [validation.stage for validation in state.validations] == [0, 1, 2]
+    assert state.seconds >= 0.6
+
+
+def test_without_an_accepted_scene_it_says_what_to_do_and_makes_nothing(shot, run, tmp_path):
+    with Store.open(shot) as store:
+        store.decide(store.scenes(), "rejected")
+    assert "capture scene" in run("train", "hybrid", ok=False).stderr
+    assert not (tmp_path / "runs").exists()
+
+
+def test_a_pack_trains_where_no_store_decoder_or_renderer_loads(options, run, tmp_path):
+    run("train", "pack", "pack.zip", "--synthetic", options.synthetic)
+    absent = ["rawpy", "sqlite_utils", "mitsuba", "gphoto2", "imagecodecs", "pillow_heif", "OpenEXR"]
+    script = f"import sys; sys.modules.update(dict.fromkeys({absent}))\n{SMALL_CROPS}"
+    script += "import train.cli; train.cli.app()"
+    line = [sys.executable, "-c", script, "hybrid", "--snapshot", "pack.zip", "--steps", "2"]
+    subprocess.run(line, cwd=tmp_path, check=True)
+    assert unshade.load_model(tmp_path / "runs/001").recipe == "default"
+
+
+@pytest.mark.parametrize(
+    ("scores", "beaten"),
+    [
+        (Scores(0.02, 0.07, 0.3, 0.5), True),
+        (Scores(0.02, 0.07, 0.5, 0.5), False),
+        (Scores(0.024, 0.07, 0.2, 0.5), False),
+        (Scores(0.02, 0.07, 0.3, 0.1), False),
+    ],
+)
+def test_the_verdict_weighs_accuracy_consistency_and_collapse(scores, beaten):
+    from train.plan import make_plan
+    from train.run_folder import Record
+
+    start, end = Validation(0, 0, 0, Scores(0.02, 0.07, 0.4, 0.5)), Validation(9, 2, 1, scores)
+    record = Record(Options(), make_plan(Options(), 3, torch.device("cpu")))
+    assert ("did not beat" not in verdict(record, State(validations=[start, end], best=end))) == beaten

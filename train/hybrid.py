@@ -1,0 +1,67 @@
+"""`train hybrid`, from its options to the model, the report and a verdict."""
+
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from train.cluster import Cluster, join_cluster
+from train.loop import Training
+from train.options import Options
+from train.prepare import fill_run, open_run
+from train.report import verdict, write_report
+from train.run_folder import Record, RunFolder
+from train.snapshot import Snapshot
+from unshade.errors import UnshadeError
+from unshade.terminal import out
+
+
+def train_hybrid(
+    options: Options, path: Path | None = None, *, resume: bool = False, device: str | None = None
+) -> Training:
+    """Train into the folder `path`, by default the next free one in runs/."""
+    with join_cluster(device) as cluster, ExitStack() as held:
+        folder, record, spent = cluster.from_leader(lambda: _set_up(options, path, resume, cluster, held))
+        training = Training(folder, record, cluster, spent)
+        training.run()
+        if cluster.leads:
+            write_report(folder, record, training.snapshot, training.state, cluster.device)
+            said = verdict(record, training.state)
+            _note_in_store(folder, record, {"verdict": said})
+            out.print(f"{said}\nModel: {folder.path}\nReport: {folder.report}")
+    return training
+
+
+def _set_up(
+    options: Options, path: Path | None, resume: bool, cluster: Cluster, held: ExitStack
+) -> tuple[RunFolder, Record, float]:
+    began = time.monotonic()
+    folder, record = open_run(options, path, resume, cluster.device)
+    try:
+        # The loader's workers outlive a killed run by a few seconds, and share its lock.
+        held.enter_context(FileLock(folder.path / ".lock", timeout=10))
+    except Timeout as error:
+        raise UnshadeError(f"another process is training {folder.path}: stop it first") from error
+    start = record.options.start or ("the shipped model" if record.plan.pretrained else "scratch")
+    where = f"{cluster.size} x {cluster.device.type}" if cluster.size > 1 else cluster.device
+    out.print(f"Training {folder.path} on {where} from {start}: {record.plan.describe()}.")
+    out.print(_contents(fill_run(folder, record)))
+    _note_in_store(folder, record, {"recipe": record.plan.recipe.name})
+    return folder, record, time.monotonic() - began
+
+
+def _contents(snapshot: Snapshot) -> str:
+    kind = "virtual (simulated)" if any(scene.virtual for scene in snapshot.real) else "real"
+    trained, held_out = (len(snapshot.real_scenes(held_out=side)) for side in (False, True))
+    renders, checks = (len(snapshot.synthetic_files(held_out=side)) for side in (False, True))
+    said = f"Scenes: {trained} {kind} and {renders} synthetic; {held_out} and {checks} more are held out."
+    return said if held_out else f"{said} With no {kind} scene held out, consistency goes unmeasured."
+
+
+def _note_in_store(folder: RunFolder, record: Record, details: dict[str, str]) -> None:
+    if record.options.snapshot is None and record.options.db.exists():
+        from db import Store
+
+        with Store.open(record.options.db) as store:
+            store.record_run(folder.path, details)

@@ -1,0 +1,86 @@
+"""The default recipe's losses, on log layers (B, C, H, W) with per-pixel weights (B, 1, H, W).
+
+Each is a mean over images of a weighted mean over pixels. In logs no scale can lower them.
+"""
+
+import torch
+from torch import Tensor
+
+from unshade.networks.gates import FLOOR
+from unshade.poisson import Pair, derivatives, integrate, mask_weights
+
+_WINDOWS = (4, 16, 64)
+_CONTRAST_PRICE = 0.45
+"""A change that adds contrast is worth making if it adds less than this much spread for each unit."""
+
+
+def brightness_weight(image: Tensor) -> Tensor:
+    """Falls from 1 to 0 as a pixel sinks into the noise."""
+    squared = image.mean(-3, keepdim=True).clamp_min(0) ** 2
+    return squared / (squared + (4 * FLOOR) ** 2)
+
+
+def layer_error(error: Tensor, weight: Tensor) -> Tensor:
+    """How much `error` varies within windows of each size, up to the whole crop.
+
+    A wide window is one noisy example with a long lever on the derivatives, so it counts for less.
+    """
+    side = error.shape[-1]
+    sizes = [*(size for size in _WINDOWS if size < side), side]
+    within = [_mean(_robust(_centred(error, weight, size)), weight) * (4 / size) ** 0.5 for size in sizes]
+    return torch.stack(within).sum(0).mean()
+
+
+def slope_error(errors: Pair, weight: Tensor) -> Tensor:
+    """The size of errors in x and y derivatives."""
+    along_x, along_y = (_mean(_robust(e, 0.01), w) for e, w in zip(errors, mask_weights(weight), strict=True))
+    return (along_x + along_y).mean()
+
+
+@torch.no_grad()
+def steady_layer(witnesses: Tensor, valid: Tensor) -> Tensor:
+    """The log reflectance (B, 1, H, W) whose derivatives four lightings (B, 4, H, W) agree on."""
+    dx, dy = (_steady(slopes) for slopes in derivatives(witnesses))
+    wx, wy = mask_weights(valid)
+    return integrate(dx * wx, dy * wy, (wx + 0.01, wy + 0.01), iterations=5)
+
+
+def inconsistency(reflectances: Tensor, steady: Tensor, weight: Tensor) -> Tensor:
+    """The spread of pairs (B, 2, H, W) of log reflectance, plus a price on the contrast that they lack.
+
+    Spread alone falls as the reflectance flattens. Only contrast that the `steady` layer bears out
+    counts: otherwise a network learns to paint the same ramp on everything.
+    """
+    side = weight.shape[-1]
+    first, second = _centred(reflectances, weight, side).split(1, 1)
+    steady = _centred(steady, weight, side)
+    most = _mean(steady * steady, weight).sqrt() + 1e-3
+    contrast = (_mean((first + second) / 2 * steady, weight) / most).minimum(most)
+    spread = _mean(_robust((first - second) / 2, 0.01), weight)
+    return ((spread + _CONTRAST_PRICE * (most - contrast)) / (most + 0.15)).mean()
+
+
+def _steady(slopes: Tensor) -> Tensor:
+    """The harmonic mean of the middle two of four: their median if they agree, and zero if either is."""
+    a, b, c, d = slopes.split(1, 1)
+    one, other = torch.maximum(a.minimum(b), c.minimum(d)), torch.minimum(a.maximum(b), c.maximum(d))
+    return (one * other.abs() + other * one.abs()) / (one.abs() + other.abs() + 1e-9)
+
+
+def _robust(error: Tensor, knee: float = 0.1) -> Tensor:
+    """Quadratic below `knee`, linear above."""
+    return (error * error + knee**2).sqrt() - knee
+
+
+def _mean(values: Tensor, weight: Tensor) -> Tensor:
+    # The constant keeps a crop with a handful of valid pixels from counting as a whole one.
+    return (values * weight).mean((1, 2, 3)) / (weight.mean((1, 2, 3)) + 0.02)
+
+
+def _centred(values: Tensor, weight: Tensor, size: int) -> Tensor:
+    """`values` less their weighted mean in each window of `size`, which divides the side."""
+    batch, channels, side, _ = values.shape
+    tiles = values.reshape(batch, channels, side // size, size, side // size, size)
+    weights = weight.reshape(batch, 1, *tiles.shape[2:])
+    means = (tiles * weights).sum((3, 5), keepdim=True) / weights.sum((3, 5), keepdim=True).clamp_min(1e-6)
+    return (tiles - means).reshape(values.shape)

@@ -1,0 +1,53 @@
+"""A model as ONNX, for images of any height and width.
+
+Inputs: `image` (1, 3, H, W), linear with its white near 1, and `mask` (1, 1, H, W) of 0 and 1.
+Outputs: `reflectance` (1, 3, H, W) and `shading` (1, 1, H, W). The bilateral solver is left out:
+its grid depends on the picture.
+"""
+
+import logging
+import warnings
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from unshade.atomic import atomic_path
+from unshade.errors import UnshadeError
+from unshade.inference import gated_shading
+from unshade.model import Model, load_model
+from unshade.networks import GateNet
+from unshade.terminal import err
+
+
+class Exported(nn.Module):
+    def __init__(self, model: Model) -> None:
+        super().__init__()
+        self.network = model.network
+
+    def forward(self, image: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        if not isinstance(self.network, GateNet):
+            return self.network(image * mask)
+        shading = gated_shading(self.network, image * mask, mask, coloured=False).exp()
+        return image / shading, shading
+
+
+def export_onnx(run: Path | None, path: Path, *, overwrite: bool = False) -> None:
+    if path.exists() and not overwrite:
+        raise UnshadeError(f"{path} exists: add --overwrite, or choose another name")
+    model = load_model(run, "cpu")
+    example = torch.rand(1, 3, 300, 420), torch.ones(1, 1, 300, 420)
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with atomic_path(path) as scratch, warnings.catch_warnings(action="ignore"), torch.no_grad():
+        torch.onnx.export(
+            Exported(model).eval(),
+            example,
+            scratch,
+            input_names=["image", "mask"],
+            output_names=["reflectance", "shading"],
+            dynamic_shapes=[{2: "height", 3: "width"}] * 2,
+            external_data=False,
+            verbose=False,
+        )
+    if model.card.solver:
+        err.print("This model is meant to be followed by `unshade.bilateral_solve`, which ONNX cannot hold.")

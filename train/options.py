@@ -1,0 +1,52 @@
+"""What a user can ask of `train hybrid`."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from unshade.errors import UnshadeError
+from unshade.model_card import SolverSettings
+from unshade.sizes import WORKING_SIDE
+from unshade.terminal import DEFAULT_DB
+
+
+class RecipeName(StrEnum):
+    default = "default"
+    paper = "paper"
+
+
+class Data(StrEnum):
+    both = "both"
+    synthetic = "synthetic"
+    real = "real"
+
+
+@dataclass(frozen=True)
+class Options:
+    db: Path = DEFAULT_DB
+    snapshot: Path | None = None
+    """A snapshot or a pack to train on, in place of the store and the renderer."""
+    synthetic: Path | None = None
+    encoding: str | None = None
+    """For the untagged files of `synthetic`."""
+    size: int = WORKING_SIDE
+    recipe: RecipeName = RecipeName.default
+    steps: int | None = None
+    minutes: float | None = None
+    from_scratch: bool = False
+    start: Path | None = None
+    data: Data = Data.both
+    solver: bool | SolverSettings | None = None
+    """None leaves it to the recipe."""
+    seed: int = 0
+
+
+def read_solver_settings(path: Path) -> SolverSettings:
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        return TypeAdapter(SolverSettings).validate_json(path.read_text(encoding="utf-8-sig"))
+    except (ValidationError, UnicodeDecodeError) as error:
+        raise UnshadeError(
+            f"{path} is not the JSON that `train tune-solver` writes: run that again"
+        ) from error

@@ -1,0 +1,139 @@
+"""Setting a run up: its folder, its record, its snapshot and the model that it starts from.
+
+Everything that can be refused is checked before the folder is made, and every step can be repeated
+after a kill.
+"""
+
+from collections.abc import Callable
+from dataclasses import fields, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import torch
+
+from train import sources
+from train.options import Data, Options
+from train.packing import pack, read_manifest, unpack
+from train.plan import Plan, make_plan
+from train.run_folder import Record, RunFolder
+from train.snapshot import MANIFEST, RealScene, Snapshot, SyntheticScene
+from unshade.errors import UnshadeError
+from unshade.model import Model, load_model
+from unshade.model_card import ModelCard
+
+
+class Source(NamedTuple):
+    scenes: int
+    """Real ones to train on."""
+    freeze: Callable[[Path, int], Snapshot]
+    """Writes a snapshot's files into a folder, with so many renders if it has to make its own."""
+
+
+def open_run(
+    options: Options, path: Path | None, resume: bool, device: torch.device
+) -> tuple[RunFolder, Record]:
+    folder = RunFolder(path) if path else None
+    if resume and folder is None:
+        raise UnshadeError("--resume needs the run's folder: add --out RUN")
+    if resume and folder and folder.record.exists():
+        record = folder.read_record()
+        _require_same(options, record.options)
+        return folder, record
+    if folder and folder.is_used():
+        cure = "add --resume to go on with it, or " if folder.record.exists() else ""
+        raise UnshadeError(f"{path} is in use: {cure}choose another --out")
+    plan = make_plan(options, find_source(options).scenes, device)
+    _starting_network(options, plan)
+    folder, record = folder or RunFolder.numbered(), Record(options, plan)
+    folder.write_record(record)
+    return folder, record
+
+
+def fill_run(folder: RunFolder, record: Record) -> Snapshot:
+    options, plan = record.options, record.plan
+    if not (folder.snapshot / MANIFEST).exists():
+        find_source(options).freeze(folder.snapshot, plan.renders).save(folder.snapshot)
+    snapshot = Snapshot.load(folder.snapshot)
+    if not folder.start_model.exists():
+        start = _starting_network(options, plan)
+        replace(start, card=_card(start, snapshot, options, plan)).save(folder.start_model)
+    return snapshot
+
+
+def write_pack(options: Options, renders: int, path: Path) -> None:
+    if path.exists():
+        raise UnshadeError(f"{path} exists: remove it, or choose another name")
+    source = find_source(options)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.parent, prefix=".packing-") as scratch:
+        pack(source.freeze(Path(scratch), renders), path)
+
+
+def find_source(options: Options) -> Source:
+    if given := options.snapshot:
+        if options.synthetic:
+            raise UnshadeError("a snapshot brings its own synthetic set: leave --synthetic out")
+        scenes = len(read_manifest(given).real_scenes(held_out=False))
+        if not scenes and options.data != Data.synthetic:
+            raise UnshadeError(f"{given} holds no real scene: add --data synthetic")
+        return Source(scenes, lambda folder, _: unpack(given, folder))
+    found = sources.given_synthetic(options.synthetic, options.encoding) if options.synthetic else None
+    count, freeze_real = _real_source(options)
+
+    def freeze_synthetic(folder: Path, renders: int) -> tuple[SyntheticScene, ...]:
+        examples: list = found or sources.own_renders(renders)
+        if isinstance(examples[0], Path):
+            return sources.freeze_renders(examples, folder)
+        return sources.freeze_examples(examples, folder, options.size)
+
+    return Source(
+        count, lambda at, renders: Snapshot(options.size, freeze_real(at), freeze_synthetic(at, renders))
+    )
+
+
+def _real_source(options: Options) -> tuple[int, Callable[[Path], tuple[RealScene, ...]]]:
+    if options.data == Data.synthetic and not options.db.exists():
+        return 0, lambda _: ()
+    from db import Store
+
+    store = Store.open(options.db, working_side=options.size)
+    scenes = sources.usable_scenes(store)
+
+    def freeze(folder: Path) -> tuple[RealScene, ...]:
+        with store:
+            return sources.freeze_real(store, scenes, folder)
+
+    return sum(scene.split != "validation" for scene in scenes), freeze
+
+
+def _starting_network(options: Options, plan: Plan) -> Model:
+    if not plan.pretrained:
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(options.seed)
+            return Model.untrained(ModelCard(plan.recipe.name), torch.device("cpu"))
+    model = load_model(options.start, "cpu")
+    if model.recipe != options.recipe:
+        raise UnshadeError(f"--start {options.start} is of the {model.recipe} recipe: name a default one")
+    return model
+
+
+def _card(start: Model, snapshot: Snapshot, options: Options, plan: Plan) -> ModelCard:
+    real = [] if options.data == Data.synthetic else snapshot.real_scenes(held_out=False)
+    seen = {sha256 for scene in real for sha256 in scene.frames}
+    seen |= {scene.identifier for scene in snapshot.synthetic if scene.identifier and not scene.held_out}
+    return replace(
+        start.card,
+        working_side=snapshot.working_side,
+        solver=plan.recipe.solver,
+        trained_on=tuple(sorted(seen.union(start.trained_on))),
+        virtual=any(scene.virtual for scene in real),
+    )
+
+
+def _require_same(asked: Options, recorded: Options) -> None:
+    for field in fields(Options):
+        value = getattr(asked, field.name)
+        if value not in (field.default, getattr(recorded, field.name)):
+            option = "--" + field.name.replace("_", "-")
+            raise UnshadeError(f"the run was started with another {option}: leave it out, or start a new run")
