@@ -55,8 +55,8 @@ class SyntheticCrops:
                 valid = mask
         elif rng.random() < 0.06:
             mask = (self._swell(rng) > -0.5).astype(np.float32)
-        if rng.random() < 0.35:
-            blur = rng.uniform(0.4, 1.1)
+        if rng.random() < 0.5:
+            blur = rng.uniform(0.4, 1.3)
             image, reflectance = (cv2.GaussianBlur(layer, (5, 5), blur) for layer in (image, reflectance))
         image = photographed(image, rng)
         if rng.random() < 0.05:
@@ -80,26 +80,32 @@ class SyntheticCrops:
         if rng.random() < 0.3:
             reflectance = cv2.transform(reflectance, np.eye(3)[rng.permutation(3)])
         reflectance = paler(reflectance, min(1, rng.uniform(0.15, 1.3))) ** rng.uniform(0.8, 1.8)
-        if rng.random() < 0.3:  # broad, crisp patches, as on toys, signs and packaging
-            field = self._swell(rng, int(rng.integers(3, 12))) - rng.uniform(-0.3, 0.8)
-            cover = np.clip(field * log_uniform(rng, 4, 40), 0, 1)[..., None]
-            reflectance *= 1 + cover * (
-                gains(rng, log_uniform(rng, 0.05, 0.5)) * log_uniform(rng, 0.08, 0.7) - 1
-            )
+        if rng.random() < 0.5:
+            reflectance = self._two_toned(reflectance, rng)
         return tinted(reflectance / white_of(reflectance), gains(rng, 0.12) * rng.uniform(0.4, 0.9))
+
+    def _two_toned(self, reflectance: np.ndarray, rng: Generator) -> np.ndarray:
+        """Broad patches of darker paint, crisp, brushed or blended, as on toys, signs and packaging."""
+        field = self._swell(rng, round(log_uniform(rng, 2, 10))) - rng.uniform(-0.6, 0.6)
+        field += self._swell(rng, int(rng.integers(10, 60))) * rng.choice([0, 0, 0.03, 0.15])
+        cover = np.clip(field * log_uniform(rng, 2.5, 70), 0, 1)[..., None]
+        ink = gains(rng, log_uniform(rng, 0.06, 0.5)) * log_uniform(rng, 0.08, 0.7)
+        return reflectance + cover * tinted(reflectance, ink - 1)
 
     def _lit(
         self, paint: np.ndarray, layers: dict[str, Tensor], window: Window, rng: Generator
     ) -> np.ndarray:
         lamps = layers["shading"]
         key, fill = rng.choice(len(lamps), 2, replace=len(lamps) < 2)
-        shading = paler(window.of(lamps[key]), min(1, rng.uniform(0, 1.2))) ** rng.uniform(0.85, 1.25)
+        # The traced bounce has the colours of another paint job, so little of its colour is kept.
+        shading = paler(window.of(lamps[key]), rng.random() ** 3) ** rng.uniform(0.85, 1.25)
         if rng.random() < 0.45:
-            colour = gains(rng, rng.choice([0.02, 0.06, 0.35])) * log_uniform(rng, 0.03, 1)
+            colour = gains(rng, rng.choice([0.01, 0.04, 0.04, 0.35])) * log_uniform(rng, 0.03, 1)
             shading += tinted(window.of(lamps[fill]), colour)
         if rng.random() < 0.12:
             shading *= paler(self.overlay("shading", rng), 0)
-        shading += log_uniform(rng, 0.002, 0.08)
+        bounce = np.array(cv2.mean(paint)[:3]) ** rng.random()
+        shading += (bounce / bounce.mean() * log_uniform(rng, 0.002, 0.08)).astype(np.float32)
         if rng.random() < 0.5:
             shading *= np.exp(self._swell(rng) * rng.uniform(0, 0.5))[..., None]
         image = paint * shading

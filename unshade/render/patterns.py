@@ -73,7 +73,7 @@ def writing(rng: Generator) -> np.ndarray:
         scale = log_uniform(rng, 0.3, 1.8)
         row += scale * rng.uniform(28, 50)
         words = "".join(rng.choice(list(string.ascii_letters + string.digits + " " * 12), 40))
-        corner, stroke = (int(rng.integers(-20, 90)), int(row)), int(rng.integers(1, 2 + 2 * scale))
+        corner, stroke = (int(rng.integers(-20, 90)), int(row)), int(rng.integers(1, int(2 + 2 * scale)))
         cv2.putText(page, words, corner, int(rng.integers(8)), scale, 255, stroke, cv2.LINE_AA)
     return page / np.float32(255)
 
