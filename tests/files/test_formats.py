@@ -159,8 +159,25 @@ def test_a_file_cut_short_gets_one_line_and_no_chatter(tmp_path, capfd, suffix, 
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
     with pytest.raises(UnshadeError, match=rf"^\S*cut{suffix}: [^\n]*$"):
         read_image(path)
-    # OpenEXR prints its own complaint, and offers no way to stop it.
-    assert suffix == ".exr" or capfd.readouterr() == ("", "")
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("layout", ["bottom up", "tiled", "two parts"])
+def test_an_exr_of_any_layout_is_read_whole_and_refused_quietly_a_byte_short(tmp_path, capfd, layout):
+    tiles = OpenEXR.TileDescription()
+    headers = {
+        "bottom up": [{"lineOrder": OpenEXR.DECREASING_Y}],
+        "tiled": [{"type": OpenEXR.tiledimage, "tiles": tiles}],
+        "two parts": [{}, {}],
+    }[layout]
+    path, pixels = tmp_path / "a.exr", np.ascontiguousarray(ramp(), np.float32)
+    parts = [OpenEXR.Part(header, {"RGB": pixels}, f"part{at}") for at, header in enumerate(headers)]
+    OpenEXR.File(parts).write(str(path))
+    assert np.array_equal(read_image(path), pixels)
+    os.truncate(path, path.stat().st_size - 1)
+    with pytest.raises(UnshadeError, match="cut short"):
+        read_image(path)
+    assert capfd.readouterr() == ("", "")
 
 
 def test_a_missing_file_and_a_folder_are_named(tmp_path):

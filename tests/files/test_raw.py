@@ -110,3 +110,11 @@ def test_orientation_follows_the_tag_or_the_scene(tmp_path, orientation, quarter
     np.testing.assert_allclose(
         read_photo(tmp_path / "a.dng", orientation=1).pixels[INSIDE], ramp()[INSIDE], atol=1e-4
     )
+
+
+def test_oblong_pixels_keep_their_orientation(tmp_path):
+    tags = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2)), (50706, "B", 4, (1, 4, 0, 0))]
+    tags += [(274, "H", 1, 6), (50718, "2I", 2, (2, 1, 1, 1))]
+    tifffile.imwrite(tmp_path / "a.dng", np.full((48, 64), 9000, "u2"), photometric="cfa", extratags=tags)
+    photo = read_photo(tmp_path / "a.dng")
+    assert photo.pixels.shape == (128, 48, 3) and photo.info == probe(tmp_path / "a.dng")

@@ -1,5 +1,8 @@
 """Opening OpenEXR files."""
 
+import mmap
+import re
+import struct
 from functools import partial
 from pathlib import Path
 
@@ -10,15 +13,46 @@ from unshade.files import spaces
 from unshade.files.photo import refuse_oversized
 from unshade.files.raster import Raster
 
+_TILED, _MULTIPART = 0x200, 0x1000
+# Its name, its type and the length of its value.
+_ATTRIBUTE = re.compile(rb"[^\0]+\0[^\0]+\0(?P<length>.{4})", re.DOTALL)
+
 
 def open_exr(path: Path) -> Raster:
     import OpenEXR
 
     with path.open("rb") as file:
-        header = OpenEXR.File(file, header_only=True).header()
-    refuse_oversized(*_window_size(header["dataWindow"]))
+        exr = OpenEXR.File(file, header_only=True)
+        header = exr.header()
+        refuse_oversized(*_window_size(header["dataWindow"]))
+        # OpenEXR would complain aloud, on standard output too.
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            if _is_cut(content, len(exr.parts)):
+                raise EOFError
     space = spaces.from_primaries(tuple(header.get("chromaticities", spaces.SRGB_PRIMARIES)))
     return Raster(*_window_size(header["displayWindow"]), None, partial(_load, path), tagged=space)
+
+
+def _is_cut(content: mmap.mmap, parts: int) -> bool:
+    """Whether the table of chunks is unfinished, or the last chunk runs past the end."""
+    (flags,) = struct.unpack_from("<I", content, 4)
+    multipart = bool(flags & _MULTIPART)
+    at, first, last = _after_headers(content, parts) + multipart, len(content), 0
+    while at < first:
+        (offset,) = struct.unpack_from("<Q", content, at)
+        at, first, last = at + 8, min(first, offset), max(last, offset)
+    # A chunk is its part's number, its place in the picture, its length and its pixels.
+    length_at = last + 4 * multipart + (16 if flags & _TILED else 4)
+    return not first or length_at + 4 + struct.unpack_from("<I", content, length_at)[0] > len(content)
+
+
+def _after_headers(content: mmap.mmap, parts: int) -> int:
+    at = 8
+    for _ in range(parts):
+        while attribute := _ATTRIBUTE.match(content, at):
+            at = attribute.end() + int.from_bytes(attribute["length"], "little")
+        at += 1
+    return at
 
 
 def _load(path: Path) -> np.ndarray:

@@ -43,14 +43,19 @@ def is_raw(path: str | Path) -> bool:
 def format_of(path: Path) -> str:
     with path.open("rb") as file:
         head = file.read(12)
-    if head[4:8] == b"ftyp" and head[8:] in _HEIF_BRANDS:
-        return "heif"
-    if head[8:] == b"WEBP":
-        return "webp"
-    name = next((name for name, starts in _SIGNATURES.items() if head.startswith(starts)), "raw")
+    name = format_by_signature(head)
     if name == "tiff" and (path.suffix.lower() in RAW_SUFFIXES or head[8:11] == b"CR\2" or _has_sensor(path)):
         return "raw"
     return name
+
+
+def format_by_signature(content: bytes) -> str:
+    """From the first 12 bytes alone, by which many RAW formats are "tiff"."""
+    if content[4:8] == b"ftyp" and content[8:12] in _HEIF_BRANDS:
+        return "heif"
+    if content[8:12] == b"WEBP":
+        return "webp"
+    return next((name for name, starts in _SIGNATURES.items() if content.startswith(starts)), "raw")
 
 
 def _has_sensor(path: Path) -> bool:

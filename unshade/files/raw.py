@@ -40,11 +40,11 @@ def read_raw(path: Path, long_side: int | None, balance: Sequence[float] | None)
     with _opened(path) as raw:
         orientation = _ORIENTATION_OF_FLIP[raw.sizes.flip]
         info, ceiling = _info(raw, path), clipping_level(raw)
-        matrix = srgb_from_camera(raw, is_dng=Base.DNGVersion in exif.read_tags(path))
         gains = np.array(balance or info.balance, np.float32)
         if len(gains) != raw.num_colors:
             raise UnshadeError("its sensor has other colours than the scene's. Keep one camera to a scene.")
         colours, clipped = sensor_colours(raw, path, long_side, ceiling)
+        matrix = srgb_from_camera(raw, is_dng=Base.DNGVersion in exif.read_tags(path))
     whiten_highlights(colours, clipped, gains, ceiling)
     pixels = to_srgb_primaries(colours, matrix * gains)
     return Photo(pixels, clipped, np.ones_like(clipped), info), orientation
@@ -69,7 +69,7 @@ def _opened(path: Path) -> Iterator[rawpy.RawPy]:
 
 def _info(raw: rawpy.RawPy, path: Path) -> PhotoInfo:
     sizes, shot = raw.sizes, raw.other
-    height, width = (sizes.height, sizes.width) if has_square_grid(raw) else develop(raw).shape[:2]
+    height, width = (sizes.height, sizes.width) if has_square_grid(raw) else _resampled_shape(path)
     settings: dict[str, Any] = {
         "iso": exif.positive(shot.iso_speed),
         "aperture": exif.positive(shot.aperture),
@@ -78,3 +78,9 @@ def _info(raw: rawpy.RawPy, path: Path) -> PhotoInfo:
         "taken": shot.timestamp if shot.timestamp.year > 1970 else None,
     } | exif.settings(exif.read_tags(path))
     return PhotoInfo(width, height, raw=True, linear=True, balance=as_shot(raw), **settings)
+
+
+def _resampled_shape(path: Path) -> tuple[int, ...]:
+    """On a handle of its own, because developing overwrites a handle's sizes and orientation."""
+    with _opened(path) as raw:
+        return develop(raw).shape[:2]

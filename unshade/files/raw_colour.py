@@ -40,7 +40,7 @@ def _observed_matrix(raw: rawpy.RawPy) -> np.ndarray:
     after = develop(raw, rawpy.ColorSpace.sRGB)[::8, ::8].reshape(-1, 3)
     unclipped = ((after > 0) & (after < 65535)).all(axis=1)
     change = np.linalg.lstsq(before[unclipped], (after - before[:, :3])[unclipped], rcond=1e-4)[0]
-    return np.eye(3, raw.num_colors) + change.T
+    return np.eye(3, before.shape[1]) + change.T
 
 
 def clipping_level(raw: rawpy.RawPy) -> float:
