@@ -107,7 +107,8 @@ class Camera:
     def free_space(self) -> int | None:
         """Bytes free on the fullest card, if the camera says."""
         with suppress(self.gp.GPhoto2Error):
-            return min((card.freekbytes * 1024 for card in self.handle.get_storageinfo()), default=None)
+            cards, told = self.handle.get_storageinfo(), self.gp.GP_STORAGEINFO_FREESPACEKBYTES
+            return min((card.freekbytes * 1024 for card in cards if card.fields & told), default=None)
         return None
 
     def shoot(self, exposure: float, twins: bool) -> list[Download]:
@@ -118,13 +119,13 @@ class Camera:
             self.leftovers += [stale.name for stale in self._announced]
             self._announced.clear()
             files = [self._download(path)]
-            if twins or files[0].is_jpeg:
+            if twins or files[0].is_developed:
                 self._listen(exposure + (TWIN_MARGIN if twins else UNEXPECTED_TWIN_MARGIN), for_file=True)
             while self._announced:
                 files.append(self._download(self._announced.pop(0)))
-        if twins and all(file.is_jpeg for file in files):
+        if twins and all(file.is_developed for file in files):
             raise CameraError("the camera sent only the JPEG of a RAW+JPEG shot: set it to RAW alone")
-        return sorted(files, key=lambda file: file.is_jpeg)
+        return sorted(files, key=lambda file: file.is_developed)
 
     def free(self, files: list[Download]) -> None:
         """Delete our own shot from the camera's RAM. What lies under DCIM is on the card, and stays."""

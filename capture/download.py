@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from unshade.errors import UnshadeError
 from unshade.files import Photo, read_photo
+from unshade.files.formats import format_by_signature
 
 
 @dataclass(frozen=True)
@@ -17,14 +18,15 @@ class Download:
     content: bytes
 
     @property
-    def is_jpeg(self) -> bool:
-        return self.content.startswith(b"\xff\xd8")
+    def is_developed(self) -> bool:
+        """Whether it is the camera's JPEG or HEIF of a shot, and not the RAW."""
+        return format_by_signature(self.content) in ("jpeg", "heif")
 
     @property
     def filename(self) -> str:
         """The camera's name for it, unless that calls a DNG a JPEG, as the virtual camera does."""
         name = PurePosixPath(self.name).name
-        return name if self.is_jpeg else re.sub(r"(?i)\.jpg\Z", ".dng", name)
+        return name if self.is_developed else re.sub(r"(?i)\.jpg\Z", ".dng", name)
 
     def decode(
         self, long_side: int, balance: Sequence[float] | None = None, orientation: int | None = None
@@ -37,5 +39,5 @@ class Download:
             except UnshadeError:
                 raise UnshadeError(
                     f"{self.filename} from the camera cannot be decoded: set the camera to lossless or "
-                    "uncompressed RAW, not High Efficiency or HEIF"
+                    "uncompressed RAW, not High Efficiency"
                 ) from None

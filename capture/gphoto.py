@@ -1,5 +1,6 @@
 """Loading libgphoto2, finding a camera with it, and what its errors mean."""
 
+import shutil
 import subprocess
 from pathlib import PurePath
 from typing import Any
@@ -84,5 +85,7 @@ def _who_holds_the_camera() -> str:
 
 
 def _process_names() -> list[str]:
+    if not shutil.which("ps"):
+        return []
     listing = subprocess.run(["ps", "-A", "-o", "comm="], capture_output=True, text=True, errors="replace")
     return [PurePath(line.strip()).name for line in listing.stdout.splitlines()]

@@ -56,7 +56,7 @@ def earlier_scene(plan: Plan) -> Scene | None:
         return None
     with Store.open(plan.db) as store:
         scene = store.find(plan.name)
-    if scene and "lights" not in scene.details:
+    if scene and not scene.tethered:
         raise UnshadeError(f"{scene.name!r} is an imported scene: choose another name")
     if scene and not plan.resume:
         raise UnshadeError(f"there is a scene named {scene.name!r}: add --resume, or choose another name")

@@ -1,12 +1,10 @@
 """A scene while it is being shot: each download is judged and saved, in one step."""
 
-import errno
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from capture.disk import naming_a_full_disk
 from capture.download import Download
 from capture.plan import LIGHTS_OFF, Plan
 from curate.live import LiveCheck, Verdict
@@ -45,7 +43,7 @@ class Take:
                 self._compare_with(photo, self._checks.judge(photo))
         if scene:
             details = scene.details | plan.details
-            self.scene = store.update_scene(scene, subtract=plan.subtract or None, details=details)
+            self.scene = store.update_scene(scene, details, subtract=plan.subtract)
 
     @property
     def frames(self) -> list[Frame]:
@@ -61,7 +59,7 @@ class Take:
     def receive(self, file: Download, light: int, locked: dict[str, str]) -> Shot:
         """Once this returns the frame is in the store, whatever is then decided about it."""
         _, balance, orientation = self.scene.decoding if self.scene else (None, None, None)
-        with _naming_a_full_disk(), ThreadPoolExecutor(1) as disk:
+        with naming_a_full_disk(), ThreadPoolExecutor(1) as disk:
             saving = disk.submit(self._save, file)
             photo = file.decode(self.store.working_side, balance, orientation)
             self._require_same_size(file, photo.info)
@@ -113,7 +111,7 @@ class Take:
     ) -> Frame:
         details = self.plan.details | {"locked": locked}
         with self.store.transaction():
-            scene = self.store.update_scene(self.scene, details=details) if self.scene else None
+            scene = self.store.update_scene(self.scene, details) if self.scene else None
             scene = scene or self._begin(info, details)
             frame = self.store.add_frame(
                 scene,
@@ -138,13 +136,3 @@ class Take:
             subtract=self.plan.subtract,
             details=details,
         )
-
-
-@contextmanager
-def _naming_a_full_disk() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise UnshadeError("the disk is full: free some space") from None
-        raise

@@ -12,8 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from curate import flags
 from curate.duplicates import SignatureIndex
-from curate.fix import mended
 from curate.inspection import inspect_scene
+from curate.mending import mended
 from db import Flag, Scene, SceneCheck, Store
 from unshade.errors import UnshadeError
 

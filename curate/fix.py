@@ -1,69 +1,20 @@
 """Rescue a scene: register what shifted, mask what moved, check again, and accept only what then passes."""
 
-from collections.abc import Collection
 from dataclasses import replace
 
-import numpy as np
-
-from curate import flags
-from curate.align.poses import rescaled
-from curate.findings import Finding
-from curate.inspection import examine_frames, inspect_scene, severity
-from curate.study import Study, study_frame
-from db import Frame, FrameCheck, Scene, SceneCheck, Store
-from db.geometry import warp_pixels, warp_valid
-
-# A frame that would lose more of its picture than this is not worth rescuing.
-LARGEST_LOSS = 0.5
-_MENDABLE = (flags.SHIFTED, flags.MOVED_OBJECT)
+from curate.check import check_scene
+from curate.inspection import inspect_scene
+from curate.mending import mended
+from db import Scene, Store
 
 
-def fix_scene(store: Store, scene: Scene, tolerance: float | None = None) -> Scene:
+def fix_scene(store: Store, scene: Scene) -> Scene:
     """Fix what can be fixed, as one step of undo, and return the scene as it then stands."""
     store.require_writable()
-    check = replace(inspect_scene(store, scene, tolerance), flags=list(scene.flags))
+    if scene.checked_side is None:
+        # Only a check looks for near-duplicates, and a fix would pass for one.
+        scene = check_scene(store, scene)
+    # A shift that a larger check found may be within the tolerance at this size.
+    store = store.at_size(max(store.working_side, scene.checked_side or 0))
+    check = replace(inspect_scene(store, scene, scene.tolerance), flags=list(scene.flags))
     return store.record_fix(scene, mended(store, scene, check, {frame.id for frame in scene.frames}))
-
-
-def mended(store: Store, scene: Scene, check: SceneCheck, frame_ids: Collection[int]) -> SceneCheck:
-    """The check, with these frames' flags marked fixed where a second look, as trained on, finds nothing."""
-    faulty = [id for id in frame_ids if any(flag.name in _MENDABLE for flag in check.frames[id].flags)]
-    if not faulty:
-        return check
-    losses = {}
-
-    def study(frame: Frame) -> Study:
-        repaired, losses[frame.id] = _repaired(store, frame, check.frames[frame.id])
-        return repaired
-
-    again = examine_frames(scene, study, check.tolerance).findings
-    frames = dict(check.frames)
-    for frame, finding in zip(scene.frames, again, strict=True):
-        if frame.id in faulty:
-            frames[frame.id] = _second_opinion(frames[frame.id], finding, losses[frame.id])
-    return replace(check, frames=frames, severity=severity(scene, frames))
-
-
-def _repaired(store: Store, frame: Frame, check: FrameCheck) -> tuple[Study, float]:
-    """The frame as training would get it, and the share of its picture that this costs."""
-    pixels, clipped, whole = store.working(frame)
-    excluded = store.excluded(frame, whole.shape) if frame.painted_mask else check.excluded
-    valid = whole if excluded is None else whole & ~excluded
-    if check.registered and check.to_reference is not None:
-        pose = rescaled(check.to_reference, *np.divide(whole.shape[::-1], frame.size))
-        pixels, valid = warp_pixels(pixels, pose), warp_valid(valid, pose)
-        clipped = ~warp_valid(~clipped, pose)
-    return study_frame(pixels, clipped, valid, frame.settings), 1 - valid.sum() / max(whole.sum(), 1)
-
-
-def _second_opinion(first: FrameCheck, again: Finding, loss: float) -> FrameCheck:
-    faults = [flag.reason for flag in again.flags if flag.name in flags.GEOMETRY]
-    if loss > LARGEST_LOSS:
-        faults.append(f"only {1 - loss:.0%} of the picture is left")
-    verdict = [
-        flag._replace(fixed=not faults, reason="; after a fix, ".join([flag.reason, *faults[:1]]))
-        if flag.name in _MENDABLE
-        else flag
-        for flag in first.flags
-    ]
-    return replace(first, flags=verdict)

@@ -5,11 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from curate import flags
-from curate.align.poses import IDENTITY, rescaled
+from curate.align.poses import IDENTITY
 from curate.examine import DEFAULT_TOLERANCE, Examination, examine
 from curate.findings import Finding
+from curate.quality import on_set
 from curate.study import Study, study_frame
 from db import Flag, Frame, FrameCheck, Scene, SceneCheck, Store
+from db.geometry import rescaled
 from unshade.errors import UnshadeError
 from unshade.sizes import shrunk_size
 
@@ -26,7 +28,7 @@ def inspect_scene(store: Store, scene: Scene, tolerance: float | None) -> SceneC
 
     found = examine_frames(scene, study, tolerance)
     frames = {
-        frame.id: _frame_check(frame, finding, shrunk_size(*frame.size, store.working_side))
+        frame.id: _frame_check(scene, frame, finding, shrunk_size(*frame.size, store.working_side))
         for frame, finding in zip(scene.frames, found.findings, strict=True)
     }
     return SceneCheck(frames, severity(scene, frames), tolerance, signature=found.signature)
@@ -52,10 +54,12 @@ def _gravity(flag: Flag) -> float:
     return _GRAVITY.get(flag.name, 1) * (1 + figure / (figure + 10))
 
 
-def _frame_check(frame: Frame, finding: Finding, working_size: tuple[int, int]) -> FrameCheck:
+def _frame_check(scene: Scene, frame: Frame, finding: Finding, working_size: tuple[int, int]) -> FrameCheck:
     pose = finding.pose
     if pose is not None and pose is not IDENTITY:
         pose = rescaled(pose, *np.divide(frame.size, working_size))
         pose /= pose[2, 2]
     mask = None if finding.mask is None else finding.mask[: working_size[1], : working_size[0]]
-    return FrameCheck(pose, finding.flags, finding.has(flags.SHIFTED), mask)
+    # What stopped the shoot and was kept all the same still waits for a person.
+    found = list(map(on_set, finding.flags)) if scene.tethered else finding.flags
+    return FrameCheck(pose, found, finding.has(flags.SHIFTED), mask)

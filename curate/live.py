@@ -2,19 +2,15 @@
 
 from dataclasses import dataclass
 
-from curate import flags
 from curate.align.panel import Placed
 from curate.align.reference import resting_place
 from curate.examine import DEFAULT_TOLERANCE
 from curate.findings import Sighting, geometry_finding
 from curate.jury import Jury
-from curate.quality import quality_flags
+from curate.quality import on_set, quality_flags
 from curate.study import study_frame
 from db import Flag
 from unshade.files import Photo
-
-# In per cent of the picture. Lamps and glints clip less than this.
-CLIPPED_WORTH_A_RETAKE = 10
 
 
 @dataclass(frozen=True)
@@ -41,15 +37,9 @@ class LiveCheck:
         rest = resting_place([one.pose for one in (*self._kept, seen)], self._jury.panel, self._tolerance)
         quality = quality_flags(seen.quality, [one.quality for one in self._kept])
         found = geometry_finding(seen, rest, self._tolerance).flags
-        return Verdict([*found, *map(_on_set, quality)], seen, placed)
+        return Verdict([*found, *map(on_set, quality)], seen, placed)
 
     def keep(self, verdict: Verdict) -> None:
         if verdict.placed:
             self._jury.admit(len(self._kept), verdict.placed)
         self._kept.append(verdict.sighting)
-
-
-def _on_set(flag: Flag) -> Flag:
-    """While the scene still stands a retake is cheap, so what a later check only notes is worth a stop."""
-    slight = flag.name == flags.CLIPPED and (flag.figure or 0) < CLIPPED_WORTH_A_RETAKE
-    return flag._replace(holds=flag.holds or not slight)

@@ -1,4 +1,4 @@
-"""Whether a frame is well taken. Masks cope with some clipping and darkness, so most flags only inform."""
+"""Whether a frame is well taken. Masks cope with some clipping and darkness, so those may only inform."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,6 +15,8 @@ from curate.study import Study
 from db import Flag
 
 CLIPPED_NOTED, CLIPPED_MORE_THAN_OTHERS, CLIPPED_HOPELESS = 0.02, 0.6, 0.9
+# In per cent of the picture. Lamps and glints clip less than this.
+CLIPPED_WORTH_A_RETAKE = 10
 # Highlights as a share of full scale, and as a share of the other frames'. Raking light is dim by nature.
 DARK_NOTED, DARKER_NOTED, DARKER_HELD = 0.015, 1 / 8, 1 / 48
 # Sharpness as a share of the other frames'. A blur of 1 px leaves about 0.45.
@@ -24,12 +26,12 @@ LEAST_LIGHT_CHANGE = 0.03
 # Looking back only this many frames keeps a long time-lapse linear in time.
 LIGHTS_COMPARED = 32
 
-# Each setting's name, how it is written, and whether changing it changes more than the brightness.
+# Each setting's name, and how it is written.
 _SETTINGS = {
-    "aperture": ("aperture", "f/{:g}", True),
-    "focal_length": ("focal length", "{:g} mm", True),
-    "iso": ("ISO", "{:g}", False),
-    "shutter": ("shutter", "{:.3g} s", False),
+    "aperture": ("aperture", "f/{:g}"),
+    "focal_length": ("focal length", "{:g} mm"),
+    "iso": ("ISO", "{:g}"),
+    "shutter": ("shutter", "{:.3g} s"),
 }
 
 
@@ -71,8 +73,14 @@ def quality_flags(frame: Quality, earlier: Sequence[Quality], later: Sequence[Qu
         *_darkness(frame, others),
         *_blur(frame, others),
         *_changed_settings(frame, [*earlier, frame, *later]),
-        *_same_light(frame, earlier, others),
+        *_same_light(frame, earlier),
     ]
+
+
+def on_set(flag: Flag) -> Flag:
+    """While the scene still stands a retake is cheap, so what an import only notes holds the frame."""
+    slight = flag.name == flags.CLIPPED and (flag.figure or 0) < CLIPPED_WORTH_A_RETAKE
+    return flag._replace(holds=flag.holds or not slight)
 
 
 def _clipping(frame: Quality, others: Sequence[Quality]) -> Iterator[Flag]:
@@ -107,27 +115,22 @@ def _blur(frame: Quality, others: Sequence[Quality]) -> Iterator[Flag]:
 
 
 def _changed_settings(frame: Quality, scene: Sequence[Quality]) -> Iterator[Flag]:
-    changes, stops, holds = [], 0.0, False
-    for key, (name, form, alters_picture) in _SETTINGS.items():
+    changes, stops = [], 0.0
+    for key, (name, form) in _SETTINGS.items():
         if value := frame.settings.get(key):
             ((usual, _),) = Counter(filter(None, (one.settings.get(key) for one in scene))).most_common(1)
             if abs(np.log2(value / usual)) > 0.02:
                 changes.append(f"{name} {form.format(value)} instead of {form.format(usual)}")
                 stops = max(stops, abs(np.log2(value / usual)) * (2 if key == "aperture" else 1))
-                holds |= alters_picture
     if changes:
-        yield Flag(flags.SETTINGS_CHANGED, float(stops), ", ".join(changes), holds)
+        yield Flag(flags.SETTINGS_CHANGED, float(stops), ", ".join(changes))
 
 
-def _same_light(frame: Quality, earlier: Sequence[Quality], others: Sequence[Quality]) -> Iterator[Flag]:
+def _same_light(frame: Quality, earlier: Sequence[Quality]) -> Iterator[Flag]:
     change = _light_changes(frame, earlier[-LIGHTS_COMPARED:]).min() if earlier else np.inf
     if change < LEAST_LIGHT_CHANGE:
-        # A repeat only wastes a frame; a scene with one lighting teaches nothing.
-        holds = (
-            _light_changes(frame, others[:: 1 + len(others) // LIGHTS_COMPARED]).max() < LEAST_LIGHT_CHANGE
-        )
         reason = f"its shading is within {change:.1%} of an earlier frame's: move the lamp further"
-        yield Flag(flags.SAME_LIGHT, 100 * float(change), reason, bool(holds))
+        yield Flag(flags.SAME_LIGHT, 100 * float(change), reason)
 
 
 def _light_changes(frame: Quality, others: Sequence[Quality]) -> np.ndarray:

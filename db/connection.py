@@ -79,6 +79,12 @@ class Connection:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.path, self.working_side, self.read_only)
 
+    def at_size(self, working_side: int) -> Self:
+        """This store, with its connections and its steps of undo, at another working size."""
+        other = type(self)(self.path, working_side, self.read_only)
+        other._own_actions, other._thread = self._own_actions, self._thread
+        return other
+
     def require_writable(self) -> None:
         if self.read_only:
             raise UnshadeError(f"{self.path} is read-only: work on a writable copy of it and its folder")
@@ -92,6 +98,8 @@ class Connection:
             connection.execute("PRAGMA foreign_keys = ON")
             # Deleting the journal is the commit, so that must reach the disk as well.
             connection.execute("PRAGMA synchronous = EXTRA")
+            # On macOS a plain sync, an original's too, gets no further than the drive's own cache.
+            connection.execute("PRAGMA fullfsync = ON")
             self._thread.db = Database(connection, execute_plugins=False)
             self._thread.process = os.getpid()
         return self._thread.db

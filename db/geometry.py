@@ -6,11 +6,15 @@ import numpy as np
 from db.records import Frame
 
 
+def rescaled(pose: np.ndarray, x_factor: float, y_factor: float) -> np.ndarray:
+    """The same move on a picture that many times as wide and as high."""
+    grow = np.array([[x_factor, 0, (x_factor - 1) / 2], [0, y_factor, (y_factor - 1) / 2], [0, 0, 1]])
+    return grow @ pose @ np.linalg.inv(grow)
+
+
 def to_reference_at(frame: Frame, shape: tuple[int, ...]) -> np.ndarray:
     """The frame's `to_reference`, for a copy of it with this height and width."""
-    x, y = shape[1] / frame.size[0], shape[0] / frame.size[1]
-    shrink = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
-    return shrink @ np.array(frame.to_reference) @ np.linalg.inv(shrink)
+    return rescaled(np.array(frame.to_reference), shape[1] / frame.size[0], shape[0] / frame.size[1])
 
 
 def warp_pixels(pixels: np.ndarray, matrix: np.ndarray) -> np.ndarray:

@@ -66,22 +66,12 @@ class Intake(Reading, Settling, Masks):
             self._settle([scene_id])
             return self.scenes([scene_id])[0]
 
-    def update_scene(
-        self,
-        scene: Scene,
-        *,
-        balance: Sequence[float] | None = None,
-        orientation: int | None = None,
-        subtract: bool | None = None,
-        details: dict[str, Any] | None = None,
-    ) -> Scene:
-        """Set what was not known when the scene was added; None leaves a value as it is."""
-        values = {"balance": None if balance is None else _balance(balance), "orientation": orientation}
-        values |= {"subtract": subtract, "details": None if details is None else json.dumps(details)}
+    def update_scene(self, scene: Scene, details: dict[str, Any], *, subtract: bool = False) -> Scene:
+        """Replace its details. Subtraction can be switched on, and then stays on."""
+        values = {"details": json.dumps(details)} | ({"subtract": True} if subtract else {})
         with self.transaction():
-            if given := {column: value for column, value in values.items() if value is not None}:
-                self._update("scenes", scene.id, given)
-                self._settle([scene.id])
+            self._update("scenes", scene.id, values)
+            self._settle([scene.id])
             return self.reload(scene)
 
     def set_encoding(self, scene: Scene, encoding: str | None, linear: bool) -> Scene:
@@ -97,12 +87,6 @@ class Intake(Reading, Settling, Masks):
                 self._update("frames", frame.id, {"linear": linear, "proposed": None, "flags": "[]"})
             self._settle([scene.id])
             return self.reload(scene)
-
-    def discard_if_empty(self, scene: Scene) -> None:
-        """Free the name of a scene that never got a frame."""
-        with self.transaction():
-            empty = "NOT EXISTS (SELECT 1 FROM frames WHERE scene_id = scenes.id)"
-            self.db.execute(f"DELETE FROM scenes WHERE id = ? AND {empty}", [scene.id])
 
     def keep(self, source: Path | bytes, name: str) -> Original:
         """Copy a file into the store's folder, durably. It takes no lock, so threads can overlap it."""

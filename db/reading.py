@@ -33,9 +33,6 @@ class Reading(Connection):
         """The scene as it stands now."""
         return self.scenes([scene.id])[0]
 
-    def scenes_from(self, source: str) -> list[Scene]:
-        return self._scenes_where("source = ?", [stored_text(source)])
-
     def scenes_holding(self, sha256: str) -> list[Scene]:
         return self._scenes_where("id IN (SELECT scene_id FROM frames WHERE sha256 = ?)", [sha256])
 
@@ -91,7 +88,7 @@ def _scene(row: Row, frames: list[Row]) -> Scene:
     balance = json.loads(row["balance"])
     decoding = Decoding(row["encoding"], tuple(balance) if balance else None, row["orientation"])
     lights_off = next((_frame(frame, decoding, None) for frame in frames[::-1] if frame["lights_off"]), None)
-    ambient = lights_off if row["subtract"] and lights_off and lights_off.status == "accepted" else None
+    ambient = _ambient(lights_off, frames, decoding) if row["subtract"] and lights_off else None
     return Scene(
         id=row["id"],
         name=row["name"],
@@ -114,6 +111,15 @@ def _scene(row: Row, frames: list[Row]) -> Scene:
         note=row["note"],
         revision=row["revision"],
     )
+
+
+def _ambient(lights_off: Frame, frames: list[Row], decoding: Decoding) -> Frame | None:
+    """It is too dark to align, so the camera is taken to stand where it did for the lit frame before."""
+    if lights_off.status != "accepted":
+        return None
+    earlier = [row for row in frames if row["id"] < lights_off.id and row["to_reference"]]
+    last = _frame(earlier[-1], decoding, None) if earlier else lights_off
+    return replace(lights_off, to_reference=last.to_reference, registered=last.registered)
 
 
 def _frame(row: Row, decoding: Decoding, ambient: Frame | None) -> Frame:

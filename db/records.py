@@ -118,6 +118,11 @@ class Scene:
     """Grows with every change to the scene or its frames."""
 
     @property
+    def tethered(self) -> bool:
+        """Whether `capture scene` shot it."""
+        return "lights" in self.details
+
+    @property
     def too_few_frames(self) -> bool:
         """Whether rejections, or a short shoot, have left it nothing to compare."""
         left = sum(frame.status != "rejected" for frame in self.frames)

@@ -1,6 +1,5 @@
 """Bringing one batch of files into the store."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,8 +15,8 @@ from capture.importing.recognising import earlier_import
 from capture.importing.saving import save_frames
 from capture.importing.workers import WORKERS, successes
 from db import Original, Scene, Store
-from db.records import Decoding
-from db.status import FEWEST_FRAMES
+from db.records import FEWEST_FRAMES, Decoding
+from db.verifying import file_hash
 from unshade.errors import UnshadeError
 from unshade.files import Header, read_header
 from unshade.files.raster import NEEDS_ENCODING
@@ -143,5 +142,7 @@ def too_few(batch: Batch) -> UnshadeError:
 
 def _identify(shot: Shot) -> _File:
     header = read_header(shot.path)
-    with shot.path.open("rb") as file:
-        return _File(shot, header, hashlib.file_digest(file, "sha256").hexdigest())
+    try:
+        return _File(shot, header, file_hash(shot.path))
+    except OSError as error:
+        raise UnshadeError(f"{shot.path}: {error.strerror}. Copy it from its card or disk again.") from None

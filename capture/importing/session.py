@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from capture.disk import naming_a_full_disk
 from capture.importing.folders import Batch, find_batches
 from capture.importing.importer import Imported, Importer, too_few
 from capture.importing.splitting import split_by_count, split_by_gap
 from capture.importing.workers import WORKERS
 from curate.report import counted, print_scenes, say
 from db import Store
-from db.reading import stored_text
-from db.status import FEWEST_FRAMES
+from db.records import FEWEST_FRAMES
+from db.text import stored_text
 from unshade.errors import UnshadeError
 from unshade.terminal import err, progress_bar
 
@@ -45,7 +46,8 @@ def import_folders(
         return problems
     if db.exists():
         Store.open(db).require_writable()
-    scene_ids = _add_all(batches, db, encoding, problems)
+    with naming_a_full_disk():
+        scene_ids = _add_all(batches, db, encoding, problems)
     if scene_ids and check:
         _check(Store.open(db), scene_ids, problems)
     return problems

@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from curate.align.edges import Pyramid
-from curate.align.poses import IDENTITY, rescaled, translation, warp_field
+from curate.align.poses import IDENTITY, translation, warp_field
 from curate.align.refine import Fit, refine
+from db.geometry import rescaled
 
 # A correlation peak this many times its surroundings needs no second opinion.
 CLEAR_PEAK = 12

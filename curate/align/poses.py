@@ -3,17 +3,13 @@
 import cv2
 import numpy as np
 
+from db.geometry import rescaled
+
 IDENTITY = np.eye(3)
 
 
 def translation(dx: float, dy: float) -> np.ndarray:
     return np.array([[1, 0, dx], [0, 1, dy], [0, 0, 1.0]])
-
-
-def rescaled(pose: np.ndarray, x_factor: float, y_factor: float) -> np.ndarray:
-    """The same move on a picture that many times as wide and as high."""
-    grow = np.array([[x_factor, 0, (x_factor - 1) / 2], [0, y_factor, (y_factor - 1) / 2], [0, 0, 1]])
-    return grow @ pose @ np.linalg.inv(grow)
 
 
 def carry(pose: np.ndarray, points: np.ndarray) -> np.ndarray:

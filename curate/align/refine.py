@@ -9,7 +9,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from curate.align.poses import rescaled, warp_field
+from curate.align.poses import warp_field
+from db.geometry import rescaled
 
 MOST_STEPS = 8
 # In pixels of the level: a step this small is exact enough to take without measuring again.

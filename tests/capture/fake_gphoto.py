@@ -7,7 +7,9 @@ from collections import deque
 from types import SimpleNamespace
 
 TIMEOUT, FILE_ADDED, UNKNOWN = 1, 2, 0
-JPEG = b"\xff\xd8 a JPEG"
+JPEG = b"\xff\xd8\xff a JPEG"
+HEIF = b"\0\0\0\x18ftypheix"
+FREE_SPACE_TOLD = 1 << 7
 CARD = "/store_00010001/DCIM/100MEDIA"
 
 _NIKON_BALANCE = ["Automatic", "Daylight"]
@@ -164,7 +166,8 @@ class Handle:
         return SimpleNamespace(operations=int(self.body.can_capture))
 
     def get_storageinfo(self):
-        return [SimpleNamespace(freekbytes=self.body.values.get("free", 8_000_000))]
+        free = self.body.values.get("free", 8_000_000)
+        return [SimpleNamespace(fields=0 if free is None else FREE_SPACE_TOLD, freekbytes=free or 0)]
 
     def get_single_config(self, key):
         self._call("get_single_config")
@@ -244,6 +247,7 @@ def module_for(body):
         GP_CAPTURE_IMAGE=0,
         GP_FILE_TYPE_NORMAL=1,
         GP_OPERATION_CAPTURE_IMAGE=1,
+        GP_STORAGEINFO_FREESPACEKBYTES=FREE_SPACE_TOLD,
     )
     return module
 

@@ -7,7 +7,7 @@ import pytest
 from capture import gphoto
 from capture.camera import DRAIN_SECONDS, SONY_WARM_UP, TWIN_MARGIN, Camera
 from capture.gphoto import CameraError
-from tests.capture.fake_gphoto import CARD, JPEG, UNKNOWN, plug_in
+from tests.capture.fake_gphoto import CARD, HEIF, JPEG, UNKNOWN, plug_in
 from unshade.errors import UnshadeError
 
 SONY = "Sony Alpha-A7 III (PC Control)"
@@ -73,6 +73,25 @@ def test_raw_and_jpeg_are_both_collected_in_either_order(body, order, busy):
     camera = Camera()
     assert contents(camera.shoot(0.1, twins=True)) == [b"RAW", JPEG]
     assert camera.leftovers == []
+
+
+@pytest.mark.parametrize("twins", [True, False])
+def test_a_heif_that_comes_first_is_not_taken_for_the_raw(body, twins):
+    body.expose = lambda: [("hif", HEIF), ("cr3", b"\0\0\0\x18ftypcrx ")]
+    assert [file.name[-3:] for file in Camera().shoot(0.1, twins)] == ["cr3", "hif"]
+
+
+@pytest.mark.parametrize(("told", "free"), [(None, None), (0, 0), (2, 2048)])
+def test_a_card_that_does_not_tell_its_space_is_not_called_full(body, told, free):
+    body.values["free"] = told
+    assert Camera().free_space() == free
+
+
+def test_a_held_camera_is_explained_on_a_system_without_ps(body, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    body.faults["init"] = [-53]
+    with pytest.raises(CameraError, match="another program holds the camera"):
+        Camera()
 
 
 def test_a_raw_file_after_a_jpeg_is_collected_from_a_camera_that_hides_its_format(body):

@@ -1,3 +1,4 @@
+import errno
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 from capture.importing.layouts import find_shots
 from capture.importing.session import import_folders
 from db import Store
+from db.verifying import file_hash
 from tests.files.pictures import encoded, exif, lit, save, save_png
 from unshade import UnshadeError
 from unshade.files import write_dng, write_image, write_mask
@@ -269,6 +271,28 @@ def test_the_command_checks_and_reports_a_broken_file_in_its_status(tmp_path, ru
     assert done.stderr.count("\n") == 1 and "broken.jpg" in done.stderr
     assert "\x1b" not in done.stdout + done.stderr
     assert Store.open(tmp_path / "scenes.db").scenes()[0].status != "unchecked"
+
+
+def test_a_file_on_a_failing_card_is_named_and_the_rest_imports(tmp_path, db, bring, monkeypatch):
+    def failing(path):
+        if path.name == "1.png":
+            raise OSError(errno.EIO, "Input/output error")
+        return file_hash(path)
+
+    monkeypatch.setattr("capture.importing.importer.file_hash", failing)
+    (problem,) = bring(shoot(tmp_path / "desk"))
+    assert "1.png: Input/output error" in problem and names(db) == {"desk": ["0.png", "2.png"]}
+
+
+def test_a_full_disk_stops_an_import_with_its_cure(tmp_path, db, bring, monkeypatch):
+    def full(path, content):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    desk = shoot(tmp_path / "desk")
+    monkeypatch.setattr(Path, "write_bytes", full)
+    with pytest.raises(UnshadeError, match="free some space"):
+        bring(desk)
+    assert names(db) == {}
 
 
 def test_memory_does_not_grow_with_the_frames(tmp_path, bring):

@@ -54,6 +54,7 @@ def test_an_accident_is_named_at_once_and_yes_keeps_and_flags_it(rehearse, accid
     assert printed.count(": sound.") == 3
     scene = stored()
     assert flag in scene.frames[3].flag_names and not any(frame.flags for frame in scene.frames[:3])
+    assert scene.status == "review"
 
 
 def test_a_retake_leaves_the_spoilt_frame_rejected_and_the_scene_accepted(rehearse):

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from curate.align.poses import rescaled
 from curate.examine import examine
 from curate.study import study_frame
+from db.geometry import rescaled
 from tests.curate.sets import SIZE, error, examined, flagged, frames, geometry, knock, lighting, moved, wall
 from unshade.colour import srgb_to_linear, to_display
 

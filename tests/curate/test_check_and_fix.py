@@ -75,6 +75,22 @@ def test_fix_goes_by_a_persons_mask(store):
     assert "after a fix" in frame.flags[0].reason
 
 
+def test_fix_works_at_the_size_of_the_check_that_found_the_fault(store):
+    images = frames(3)
+    images[1] = moved(images[1], knock(1.8, 0))
+    scene = check_scene(store, add_set(store, "desk", images))
+    smaller = Store.open(store.path, working_side=128)
+    fixed = fix_scene(smaller, scene)
+    assert (scene.status, fixed.status, fixed.checked_side) == ("review", "accepted", scene.checked_side)
+    assert fixed.frames[1].registered
+    assert smaller.undo().label == "fix desk"
+
+
+def test_a_scene_fixed_before_any_check_still_joins_its_twin(store):
+    check_scene(store, add_set(store, "desk", frames(2)))
+    assert store.twins(fix_scene(store, add_set(store, "again", frames(4)[2:]))) == ["desk"]
+
+
 def test_a_rejected_frame_is_not_the_twin_of_its_retake(store):
     first, second, third = frames(3)
     scene = add_set(store, "desk", [first, moved(second, knock(4, 0)), second, third])

@@ -35,10 +35,10 @@ def test_a_backdrop_that_clips_in_every_frame_is_only_noted():
     assert raised(examined(images)) == [(number, "clipped", False) for number in range(4)]
 
 
-def test_a_repeated_light_is_noted_and_a_scene_of_one_light_is_held():
+def test_a_repeated_light_holds_the_later_frame():
     first, second, third = frames(3)
     assert raised(examined([first, second, first * np.float32([0.7, 0.8, 0.9]), third])) == [
-        (2, "same-light", False)
+        (2, "same-light", True)
     ]
     assert raised(examined([first, first * 0.8, first])) == [(1, "same-light", True), (2, "same-light", True)]
 
@@ -46,7 +46,7 @@ def test_a_repeated_light_is_noted_and_a_scene_of_one_light_is_held():
 def test_changed_settings_are_blamed_on_the_odd_frame():
     usual = {"iso": 100, "aperture": 8, "shutter": 0.25}
     findings = examined(frames(5), [usual | {"iso": 400}, usual, usual | {"aperture": 4}, usual, {}])
-    assert raised(findings) == [(0, "settings-changed", False), (2, "settings-changed", True)]
+    assert raised(findings) == [(0, "settings-changed", True), (2, "settings-changed", True)]
     assert findings[0].flags[0][1:3] == (2, "ISO 400 instead of 100")
     assert findings[2].flags[0][1:3] == (2, "aperture f/4 instead of f/8")
 

@@ -106,3 +106,8 @@ def test_a_full_disk_is_one_line_and_keeps_what_was_saved(store):
         store.add_frame(scene, b"late", "late.png", size=SIZE, settings={"padding": "x" * 100_000})
     assert store.reload(scene) == scene
     assert store.verify().problems == []
+
+
+def test_a_commit_is_flushed_through_to_the_drive(store):
+    flushing = {"synchronous": 3, "fullfsync": 1, "journal_mode": "delete"}
+    assert {name: store.db.execute(f"PRAGMA {name}").fetchone()[0] for name in flushing} == flushing

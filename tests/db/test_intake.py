@@ -41,8 +41,7 @@ def test_a_name_is_taken_once_however_its_accents_are_spelt(store):
     with pytest.raises(UnshadeError, match="already has a scene"):
         store.add_scene("café")
     assert store.free_name("café") == "café-2"
-    store.discard_if_empty(scene)
-    assert store.find("café") is None
+    assert store.find("café") == scene
 
 
 @given(
@@ -57,10 +56,9 @@ def test_names_stay_text(tmp_path_factory, name):
     assert store.original(frame).parent == folder / "scenes.files" / "originals"
 
 
-def test_a_watcher_misses_no_change_after_an_empty_scene_is_discarded(store):
-    desk, empty = add_scene(store, "desk"), store.add_scene("empty")
+def test_a_watcher_is_told_only_of_what_has_changed(store):
+    desk, _ = add_scene(store, "desk"), add_scene(store, "shelf")
     seen = store.revision()
-    store.discard_if_empty(empty)
     store.decide([desk], "accepted")
     assert [outline.name for outline in store.outlines(seen)] == ["desk"]
 

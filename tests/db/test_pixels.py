@@ -85,6 +85,16 @@ def test_lights_off_is_no_training_frame_and_can_be_subtracted(store, subtract):
     np.testing.assert_allclose(difference, subtract * srgb_to_linear(30 / 255), atol=1e-6)
 
 
+def test_lights_off_is_registered_like_the_frame_before_it(store):
+    scene = checked_scene(store, "desk", shifted=[2], subtract=True)
+    off = store.add_frame(scene, png(picture("off") // 6), "off.png", size=SIZE, lights_off=True)
+    first = store.reload(scene).frames[0]
+    pixels, valid = store.prepared(first)
+    taken_off = store.working(first).pixels - pixels
+    np.testing.assert_allclose(taken_off[:, 3:], store.working(off).pixels[:, :-3], atol=1e-5)
+    assert not valid[:, :3].any()
+
+
 def test_training_larger_needs_the_check_at_that_size(store):
     store.working_side = 24
     scene = checked_scene(store, "desk")
