@@ -8,7 +8,7 @@ from capture.disk import naming_a_full_disk
 from capture.importing.folders import Batch, find_batches
 from capture.importing.importer import Imported, Importer, too_few
 from capture.importing.splitting import split_by_count, split_by_gap
-from capture.importing.workers import WORKERS
+from capture.importing.workers import WORKERS, release_memory
 from curate.report import counted, print_scenes, say
 from db import Store
 from db.records import FEWEST_FRAMES
@@ -49,6 +49,7 @@ def import_folders(
     with naming_a_full_disk():
         scene_ids = _add_all(batches, db, encoding, problems)
     if scene_ids and check:
+        release_memory()
         _check(Store.open(db), scene_ids, problems)
     return problems
 

@@ -1,6 +1,8 @@
 """Working on a few files at once, where one that is bad does not stop the rest."""
 
+import ctypes
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
@@ -31,3 +33,9 @@ def successes(
             yield running.popleft().result()
         except UnshadeError as error:
             complain(str(error))
+
+
+def release_memory() -> None:
+    """glibc keeps what finished threads have freed, and the next step's memory would come on top of it."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -1,4 +1,6 @@
 import errno
+import mmap
+import platform
 import shutil
 import subprocess
 import sys
@@ -11,6 +13,7 @@ import pytest
 
 from capture.importing.layouts import find_shots
 from capture.importing.session import import_folders
+from capture.importing.workers import release_memory
 from db import Store
 from db.verifying import file_hash
 from tests.files.pictures import encoded, exif, lit, save, save_png
@@ -307,6 +310,19 @@ def test_memory_does_not_grow_with_the_frames(tmp_path, bring):
             tracemalloc.stop()
 
     assert peak(64) < 1.5 * peak(16)
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc is asked to")
+def test_freed_memory_goes_back_to_the_system():
+    def resident():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+
+    blocks = [b"x" * size for size in [64_000] * 1000]
+    # Those that stay lie among the rest, and keep the heap from shrinking.
+    blocks = blocks[49::50]
+    before = resident()
+    release_memory()
+    assert resident() < before - 40_000_000
 
 
 def test_killed_at_any_point_it_keeps_what_it_reported_and_can_be_run_again(tmp_path):
