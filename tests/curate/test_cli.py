@@ -7,7 +7,7 @@ import pytest
 
 from curate.cli import app
 from db import Store
-from tests.curate.sets import days_store, shoot
+from tests.curate.day import days_store, shoot
 from tests.db.stores import fingerprint
 
 

@@ -16,7 +16,7 @@ from playwright.sync_api import expect, sync_playwright
 from curate.check import check_scene
 from curate.review.app import review_app
 from db import Store
-from tests.curate.sets import HEIGHT, WIDTH, days_store, shoot
+from tests.curate.day import HEIGHT, WIDTH, days_store, shoot
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]

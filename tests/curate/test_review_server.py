@@ -8,7 +8,7 @@ from curate.review import views
 from curate.review.app import review_app
 from curate.review.serve import serve
 from db import Store
-from tests.curate.sets import days_store, lit_frames, slid
+from tests.curate.day import days_store, lit_frames, slid
 from tests.db.stores import png
 from unshade.colour import to_display
 from unshade.errors import UnshadeError
