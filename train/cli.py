@@ -9,6 +9,7 @@ from train.cli_evaluate import evaluate_command, tune_solver_command, weiss_comm
 from train.cli_tappen import tappen_command
 from train.options import Data, Options, RecipeName, read_solver_settings
 from unshade.encoding import EncodingOption
+from unshade.errors import UnshadeError
 from unshade.sizes import WORKING_SIDE
 from unshade.terminal import DEFAULT_DB, App, DbOption, out
 
@@ -60,6 +61,8 @@ def hybrid(
     """
     from train.hybrid import train_hybrid
 
+    if solver is False and solver_settings:
+        raise UnshadeError("--no-solver contradicts --solver-settings: leave one out")
     options = Options(
         db=db,
         snapshot=snapshot,

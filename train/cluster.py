@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, distributed, nn
 
 from unshade.devices import choose_device
+from unshade.errors import UnshadeError
 
 T = TypeVar("T")
 
@@ -30,8 +31,14 @@ class Cluster:
         """What `work` gives on the leader, on every process."""
         if self.size == 1:
             return work()
-        results: list = [work() if self.leads else None]
+        results: list = [None]
+        try:
+            results = [work() if self.leads else None]
+        except (UnshadeError, OSError) as refusal:  # the others must hear of it, or they wait in vain
+            results = [refusal]
         distributed.broadcast_object_list(results, device=torch.device("cpu"))
+        if isinstance(results[0], Exception):
+            raise results[0]
         return results[0]
 
     def mean(self, values: Tensor) -> Tensor:
@@ -51,7 +58,8 @@ class Cluster:
         """A GPU needs many cores to feed it; on a CPU, one keeps a batch ready."""
         if self.device.type == "cpu":
             return 1 if torch.get_num_threads() > 1 else 0
-        return max(1, min(14, (os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 2))
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return max(1, min(14, cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 2))
 
 
 @contextmanager

@@ -6,15 +6,21 @@ from pathlib import Path
 import cv2
 import numpy as np
 from numpy.random import Generator
+from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
+
+from unshade.errors import UnshadeError
 
 _TRIES = 5
 
 
 def open_layers(path: Path) -> dict[str, Tensor]:
     """A file's tensors, mapped rather than read."""
-    return load_file(path)
+    try:
+        return load_file(path)
+    except SafetensorError as error:
+        raise UnshadeError(f"{path} is damaged: delete it, or copy it again") from error
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ from train.report import verdict, write_report
 from train.run_folder import Record, RunFolder
 from train.snapshot import Snapshot
 from unshade.errors import UnshadeError
-from unshade.terminal import out
+from unshade.model import load_model
+from unshade.terminal import err, out
 
 
 def train_hybrid(
@@ -28,8 +29,8 @@ def train_hybrid(
         if cluster.leads:
             write_report(folder, record, training.snapshot, training.state, cluster.device)
             said = verdict(record, training.state)
-            _note_in_store(folder, record, {"verdict": said})
             out.print(f"{said}\nModel: {folder.path}\nReport: {folder.report}")
+            _note_in_store(folder, record, {"verdict": said})
     return training
 
 
@@ -37,7 +38,7 @@ def _set_up(
     options: Options, path: Path | None, resume: bool, cluster: Cluster, held: ExitStack
 ) -> tuple[RunFolder, Record, float]:
     began = time.monotonic()
-    folder, record = open_run(options, path, resume, cluster.device)
+    folder, record = open_run(options, path, resume, cluster)
     try:
         # The loader's workers outlive a killed run by a few seconds, and share its lock.
         held.enter_context(FileLock(folder.path / ".lock", timeout=10))
@@ -46,7 +47,11 @@ def _set_up(
     start = record.options.start or ("the shipped model" if record.plan.pretrained else "scratch")
     where = f"{cluster.size} x {cluster.device.type}" if cluster.size > 1 else cluster.device
     out.print(f"Training {folder.path} on {where} from {start}: {record.plan.describe()}.")
-    out.print(_contents(fill_run(folder, record)))
+    snapshot = fill_run(folder, record)
+    out.print(_contents(snapshot))
+    known = set(load_model(folder.start_model, "cpu").trained_on)
+    if seen := [scene.name for scene in snapshot.real_scenes(held_out=True) if known & set(scene.frames)]:
+        err.print(f"warning: the starting model trained on {', '.join(seen)}, so held-out scores flatter it")
     _note_in_store(folder, record, {"recipe": record.plan.recipe.name})
     return folder, record, time.monotonic() - began
 

@@ -24,7 +24,7 @@ class Learner:
             self.optimisers.append(Muon(inner, recipe.learning_rate, training_dtype(model.device)))
 
     def step(self, batch: Batch, learning_rate: float) -> Terms:
-        self.parallel.train()
+        self.parallel.train(not self.recipe.frozen_norms)
         terms = OBJECTIVES[self.recipe.name](self.parallel, batch.to(self.model.device), self.recipe)
         weights = {"synthetic": 1, "real": self.recipe.real_weight}
         torch.stack([weights[name] * term for name, term in terms.items()]).sum().backward()

@@ -30,6 +30,8 @@ class Training:
         if folder.checkpoint.exists():
             self.state, tensors = folder.read_checkpoint()
             self.learner.restore(tensors)
+            if cluster.leads:
+                folder.restore_best(tensors)
         self._unread: list[Terms] = []
 
     def run(self) -> None:
@@ -54,10 +56,10 @@ class Training:
             last_for_stage_2 = end < 1 and state.step + 1 == self.plan.steps
             if self._progress() >= end or last_for_stage_2:
                 return
-            if self.cluster.from_leader(lambda: self.monitor.validation_due(self._progress())):
-                self._validate()
-            elif state.step % _ROUND == 0:
+            if state.step % _ROUND == 0:
                 self._read_losses()
+                if self.cluster.from_leader(lambda: self.monitor.validation_due(self._progress())):
+                    self._validate()
                 if state.seconds - self._saved > CHECKPOINT_SECONDS:
                     self._checkpoint()
 
@@ -67,8 +69,9 @@ class Training:
         state.waiting += time.monotonic() - asked
         self._unread.append(self.learner.step(batch, self.plan.learning_rate(self._progress())))
         state.step += 1
-        # One clock for all, so that a time budget ends every process at the same step.
-        state.seconds = self.cluster.from_leader(lambda: time.monotonic() - self._began)
+        state.seconds = time.monotonic() - self._began
+        if self.plan.seconds:  # one clock for all, so that every process stops at the same step
+            state.seconds = self.cluster.from_leader(lambda: state.seconds)
 
     def _progress(self) -> float:
         return self.plan.progress(self.state.step, self.state.seconds, self.state.preparing)

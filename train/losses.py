@@ -10,7 +10,7 @@ from unshade.networks.gates import FLOOR
 from unshade.poisson import Pair, derivatives, integrate, mask_weights
 
 _WINDOWS = (4, 16, 64)
-_CONTRAST_PRICE = 0.45
+_CONTRAST_PRICE = 0.33
 """A change that adds contrast is worth making if it adds less than this much spread for each unit."""
 
 

@@ -18,7 +18,7 @@ from unshade.poisson import Pair, derivatives
 Terms = dict[str, Tensor]
 """The "synthetic" and the "real" loss, for whichever the batch holds."""
 
-_SLOPE_WEIGHT, _TINT_WEIGHT, _PAIR_WEIGHT, _STEADY_WEIGHT = 4, 0.7, 2.5, 0.5
+_SLOPE_WEIGHT, _TINT_WEIGHT, _PAIR_WEIGHT, _STEADY_WEIGHT = 4, 0.7, 1.6, 0.3
 
 
 def default_terms(network: nn.Module, batch: Batch, recipe: Recipe) -> Terms:

@@ -1,8 +1,8 @@
 """A model as ONNX, for images of any height and width.
 
 Inputs: `image` (1, 3, H, W), linear with its white near 1, and `mask` (1, 1, H, W) of 0 and 1.
-Outputs: `reflectance` (1, 3, H, W) and `shading` (1, 1, H, W). The bilateral solver is left out:
-its grid depends on the picture.
+Outputs: `reflectance` (1, 3, H, W) and `shading` (1, 1, H, W). The graph is one pass at the size
+given. The bilateral solver is left out: its grid depends on the picture.
 """
 
 import logging
@@ -14,9 +14,9 @@ from torch import Tensor, nn
 
 from unshade.atomic import atomic_path
 from unshade.errors import UnshadeError
-from unshade.inference import gated_shading
 from unshade.model import Model, load_model
 from unshade.networks import GateNet
+from unshade.networks.gates import log_colour, log_shading
 from unshade.terminal import err
 
 
@@ -28,7 +28,7 @@ class Exported(nn.Module):
     def forward(self, image: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         if not isinstance(self.network, GateNet):
             return self.network(image * mask)
-        shading = gated_shading(self.network, image * mask, mask, coloured=False).exp()
+        shading = log_shading(self.network(log_colour(image * mask), mask)).exp()
         return image / shading, shading
 
 

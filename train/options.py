@@ -1,8 +1,9 @@
 """What a user can ask of `train hybrid`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 from unshade.errors import UnshadeError
 from unshade.model_card import SolverSettings
@@ -39,6 +40,11 @@ class Options:
     solver: bool | SolverSettings | None = None
     """None leaves it to the recipe."""
     seed: int = 0
+
+    def resolved(self) -> "Options":
+        """With absolute paths, so that a run can be resumed from any folder."""
+        paths: dict[str, Any] = {k: v.resolve() for k, v in vars(self).items() if isinstance(v, Path)}
+        return replace(self, **paths)
 
 
 def read_solver_settings(path: Path) -> SolverSettings:

@@ -83,8 +83,9 @@ def _unpacked(archive: zipfile.ZipFile, snapshot: Snapshot) -> Snapshot:
 
 def _encoded(layer: np.ndarray) -> tuple[float, bytes]:
     values = layer.astype(np.float32)
-    white = max(float(values.max()), 1e-6)
-    levels = np.rint(255 * (values / white) ** (1 / _GAMMA)).astype(np.uint8)
+    # A lamp in view must not take the levels that the rest needs.
+    white = max(float(min(values.max(), 4 * np.percentile(values, 99.5) or values.max())), 1e-6)
+    levels = np.rint(255 * np.minimum(values / white, 1) ** (1 / _GAMMA)).astype(np.uint8)
     suffix, options = (".png", []) if layer.dtype == bool else (".jpg", _JPEG)
     return white, cv2.imencode(suffix, np.atleast_3d(levels)[..., ::-1], options)[1].tobytes()
 

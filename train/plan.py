@@ -14,6 +14,7 @@ from unshade.model_card import SolverSettings
 _FEWEST_RENDERS, _MOST_RENDERS = 12, 2000
 _STEPS_PER_SECOND = 6
 """Roughly, on a CPU: enough to size the synthetic set and the learning rate for a time budget."""
+_SECONDS_PER_RENDER = 2.5
 _WARM_UP = 0.03
 _DECAY = 0.6
 
@@ -57,7 +58,7 @@ def make_plan(options: Options, scenes: int, device: torch.device) -> Plan:
     seconds = None if options.minutes is None else 60 * options.minutes
     per_second = _STEPS_PER_SECOND if device.type == "cpu" else 5 * _STEPS_PER_SECOND
     length = min(steps or inf, seconds * per_second if seconds else inf)
-    return Plan(_recipe(options, pretrained, length), steps, seconds, pretrained, _renders(length))
+    return Plan(_recipe(options, pretrained, length), steps, seconds, pretrained, _renders(length, seconds))
 
 
 def _recipe(options: Options, pretrained: bool, length: float) -> Recipe:
@@ -65,7 +66,8 @@ def _recipe(options: Options, pretrained: bool, length: float) -> Recipe:
     if pretrained:
         # Large steps would knock a trained model further than a short run can bring it back.
         gentleness = min(0.5, max(0.05, length / 20_000))
-        recipe = replace(recipe, first_share=0.05, learning_rate=recipe.learning_rate * gentleness)
+        rate = recipe.learning_rate * gentleness
+        recipe = replace(recipe, first_share=0.05, learning_rate=rate, frozen_norms=gentleness < 0.25)
     if options.solver is not None:
         recipe = replace(
             recipe, solver=SolverSettings() if options.solver is True else options.solver or None
@@ -86,7 +88,8 @@ def _suitable_steps(scenes: int, pretrained: bool, device: torch.device) -> int:
     return steps if training_dtype(device) == torch.bfloat16 else steps // 2
 
 
-def _renders(steps: float) -> int:
+def _renders(steps: float, seconds: float | None) -> int:
     """About a quarter of the run goes to rendering, the first time."""
+    wanted = min(steps / 60, (seconds or inf) / _SECONDS_PER_RENDER / 4)
     fewest = _FEWEST_RENDERS if steps >= 200 else 3
-    return round(min(max(steps / 60, fewest), _MOST_RENDERS))
+    return round(min(max(wanted, fewest), _MOST_RENDERS))

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import torch
 
 from train import sources
+from train.cluster import Cluster
 from train.options import Data, Options
 from train.packing import pack, read_manifest, unpack
 from train.plan import Plan, make_plan
@@ -21,6 +22,7 @@ from train.snapshot import MANIFEST, RealScene, Snapshot, SyntheticScene
 from unshade.errors import UnshadeError
 from unshade.model import Model, load_model
 from unshade.model_card import ModelCard
+from unshade.sizes import WORKING_SIDE
 
 
 class Source(NamedTuple):
@@ -30,22 +32,25 @@ class Source(NamedTuple):
     """Writes a snapshot's files into a folder, with so many renders if it has to make its own."""
 
 
-def open_run(
-    options: Options, path: Path | None, resume: bool, device: torch.device
-) -> tuple[RunFolder, Record]:
+def open_run(options: Options, path: Path | None, resume: bool, cluster: Cluster) -> tuple[RunFolder, Record]:
     folder = RunFolder(path) if path else None
     if resume and folder is None:
         raise UnshadeError("--resume needs the run's folder: add --out RUN")
     if resume and folder and folder.record.exists():
         record = folder.read_record()
         _require_same(options, record.options)
+        if record.processes != cluster.size:
+            raise UnshadeError(f"{path} was started on {record.processes} process(es): resume it on as many")
         return folder, record
+    # With its options repeated, a run that was killed before it began can simply begin.
+    if resume and options == Options():
+        raise UnshadeError(f"{path} holds no run to resume: check the name")
     if folder and folder.is_used():
         cure = "add --resume to go on with it, or " if folder.record.exists() else ""
         raise UnshadeError(f"{path} is in use: {cure}choose another --out")
-    plan = make_plan(options, find_source(options).scenes, device)
+    plan = make_plan(options, find_source(options).scenes, cluster.device)
     _starting_network(options, plan)
-    folder, record = folder or RunFolder.numbered(), Record(options, plan)
+    folder, record = folder or RunFolder.numbered(), Record(options.resolved(), plan, cluster.size)
     folder.write_record(record)
     return folder, record
 
@@ -72,8 +77,10 @@ def write_pack(options: Options, renders: int, path: Path) -> None:
 
 def find_source(options: Options) -> Source:
     if given := options.snapshot:
-        if options.synthetic:
-            raise UnshadeError("a snapshot brings its own synthetic set: leave --synthetic out")
+        if options.synthetic or options.size != WORKING_SIDE:
+            raise UnshadeError(
+                "a snapshot has its own synthetic set and size: leave --synthetic and --size out"
+            )
         scenes = len(read_manifest(given).real_scenes(held_out=False))
         if not scenes and options.data != Data.synthetic:
             raise UnshadeError(f"{given} holds no real scene: add --data synthetic")
@@ -87,9 +94,11 @@ def find_source(options: Options) -> Source:
             return sources.freeze_renders(examples, folder)
         return sources.freeze_examples(examples, folder, options.size)
 
-    return Source(
-        count, lambda at, renders: Snapshot(options.size, freeze_real(at), freeze_synthetic(at, renders))
-    )
+    def freeze(folder: Path, renders: int) -> Snapshot:
+        synthetic = freeze_synthetic(folder, renders)  # first, as it fails at once without a renderer
+        return Snapshot(options.size, freeze_real(folder), synthetic)
+
+    return Source(count, freeze)
 
 
 def _real_source(options: Options) -> tuple[int, Callable[[Path], tuple[RealScene, ...]]]:
@@ -97,14 +106,14 @@ def _real_source(options: Options) -> tuple[int, Callable[[Path], tuple[RealScen
         return 0, lambda _: ()
     from db import Store
 
-    store = Store.open(options.db, working_side=options.size)
-    scenes = sources.usable_scenes(store)
+    with Store.open(options.db, working_side=options.size) as store:
+        scenes = store.accepted_scenes() if options.data == Data.synthetic else sources.require_scenes(store)
 
     def freeze(folder: Path) -> tuple[RealScene, ...]:
-        with store:
+        with Store.open(options.db, working_side=options.size) as store:
             return sources.freeze_real(store, scenes, folder)
 
-    return sum(scene.split != "validation" for scene in scenes), freeze
+    return sum(scene.split != "validation" for scene in sources.real_if_any(scenes)), freeze
 
 
 def _starting_network(options: Options, plan: Plan) -> Model:
@@ -115,6 +124,10 @@ def _starting_network(options: Options, plan: Plan) -> Model:
     model = load_model(options.start, "cpu")
     if model.recipe != options.recipe:
         raise UnshadeError(f"--start {options.start} is of the {model.recipe} recipe: name a default one")
+    if model.card.solver and options.solver is None:
+        raise UnshadeError(
+            f"--start {options.start} uses the solver: add --solver-settings, --solver or --no-solver"
+        )
     return model
 
 
@@ -133,7 +146,7 @@ def _card(start: Model, snapshot: Snapshot, options: Options, plan: Plan) -> Mod
 
 def _require_same(asked: Options, recorded: Options) -> None:
     for field in fields(Options):
-        value = getattr(asked, field.name)
-        if value not in (field.default, getattr(recorded, field.name)):
+        given = getattr(asked, field.name) != field.default
+        if given and getattr(asked.resolved(), field.name) != getattr(recorded, field.name):
             option = "--" + field.name.replace("_", "-")
             raise UnshadeError(f"the run was started with another {option}: leave it out, or start a new run")

@@ -26,6 +26,8 @@ class Recipe:
     """Whether crops get new lights, new colours and a camera's flaws."""
     solver: SolverSettings | None = None
     """The bilateral solver on real images, in training and afterwards."""
+    frozen_norms: bool = False
+    """Whether batch norm keeps its statistics, which a narrow set of scenes would skew."""
 
 
 PAPER = Recipe(

@@ -34,6 +34,8 @@ def verdict(record: Record, state: State) -> str:
     assert state.best, "a finished run has validated a trained model"
     start, best = state.validations[0].scores, state.best
     kept = f"Kept step {best.step:,}: {best.scores}."
+    if best.stage < state.validations[-1].stage:
+        kept += "\nThat is the model of stage 1: on real pairs, every later one collapsed."
     if not record.plan.pretrained:
         beaten = best.scores.error < best.scores.flat_error
         return kept if beaten else f"{kept}\nIt does not yet beat a flat reflectance: train for longer."

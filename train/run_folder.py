@@ -5,6 +5,7 @@ from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
+import torch
 from pydantic import TypeAdapter, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load, save
@@ -29,6 +30,7 @@ class Record:
 
     options: Options
     plan: Plan
+    processes: int = 1
     format: int = FORMAT
 
 
@@ -103,6 +105,8 @@ class RunFolder:
 
     def write_checkpoint(self, state: State, tensors: dict[str, Tensor]) -> None:
         packed = {name: tensor.contiguous() for name, tensor in tensors.items()}
+        if state.best:  # a later validation may replace the file, and then be lost to a kill
+            packed["best"] = torch.frombuffer(bytearray(self.model.read_bytes()), dtype=torch.uint8)
         with atomic_path(self.checkpoint) as scratch:
             scratch.write_bytes(save(packed, {"state": TypeAdapter(State).dump_json(state).decode()}))
 
@@ -113,6 +117,11 @@ class RunFolder:
             return state, load(self.checkpoint.read_bytes())
         except SafetensorError as error:
             raise _damaged(self.checkpoint) from error
+
+    def restore_best(self, tensors: dict[str, Tensor]) -> None:
+        if "best" in tensors:
+            with atomic_path(self.model) as scratch:
+                scratch.write_bytes(tensors["best"].numpy().tobytes())
 
 
 def _parsed(kind: type[T], text: str, source: Path) -> T:

@@ -8,6 +8,7 @@ import numpy as np
 from platformdirs import user_cache_path
 from safetensors.numpy import save_file
 
+from train.crops import open_layers
 from train.snapshot import RealScene, SyntheticScene, write_real_scene
 from train.synth import RENDERS_VERSION, render_set, rendered_files
 from unshade.atomic import atomic_path
@@ -23,25 +24,27 @@ _HOLD_OUT_EVERY = 8
 _MOST_HELD_OUT = 32
 
 
-def usable_scenes(store: "Store") -> list["Scene"]:
-    """The accepted scenes: the real ones, or the virtual ones where there is none."""
+def real_if_any(scenes: list["Scene"]) -> list["Scene"]:
+    return [scene for scene in scenes if not scene.virtual] or scenes
+
+
+def require_scenes(store: "Store") -> list["Scene"]:
+    """The accepted scenes, of which at least one must be there to train on."""
     accepted = store.accepted_scenes()
-    scenes = [scene for scene in accepted if not scene.virtual] or accepted
-    if not scenes:
+    if not accepted:
         raise UnshadeError(
             f"{store.path} has no accepted scene: add some with `capture scene` or `capture import`, "
             "or pass those in review with `curate review`"
         )
-    if all(scene.split == "validation" for scene in scenes):
-        raise UnshadeError(
-            "every accepted scene is held out: accept another, or move one with `curate split`"
-        )
+    if all(scene.split == "validation" for scene in real_if_any(accepted)):
+        raise UnshadeError("every accepted scene is held out: accept another, or use `curate split`")
+    return accepted
+
+
+def freeze_real(store: "Store", accepted: list["Scene"], folder: Path) -> tuple[RealScene, ...]:
+    scenes = real_if_any(accepted)
     if len(scenes) < len(accepted):
         out.print(f"Leaving out {len(accepted) - len(scenes)} virtual scene(s), as the store has real ones.")
-    return scenes
-
-
-def freeze_real(store: "Store", scenes: list["Scene"], folder: Path) -> tuple[RealScene, ...]:
     frozen = []
     with progress_bar() as bar:
         for number, scene in enumerate(bar.track(scenes, description="reading scenes")):
@@ -67,6 +70,8 @@ def own_renders(count: int) -> list[Path]:
 
 
 def freeze_renders(files: list[Path], folder: Path) -> tuple[SyntheticScene, ...]:
+    for file in files:
+        open_layers(file)  # so that a damaged one is named now, not an hour into the run
     held_out = _held_out([file.name for file in files])
     return tuple(SyntheticScene(linked(f, folder / "synthetic" / f.name), f.name in held_out) for f in files)
 

@@ -10,7 +10,7 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from unshade.atomic import atomic_path
-from unshade.terminal import progress_bar
+from unshade.terminal import out, progress_bar
 
 RENDERS_VERSION = 1
 """Raise it when the renderer changes, so that cached renders are made again."""
@@ -24,6 +24,8 @@ def render_set(folder: Path, count: int, seed: int = 0) -> list[Path]:
     """The first `count` scenes of `seed`, rendering only those that `folder` lacks."""
     paths = [folder / f"render-{seed}-{index:06}.safetensors" for index in range(count)]
     missing = [index for index, path in enumerate(paths) if not path.exists()]
+    if missing:
+        out.print(f"Rendering {len(missing)} scene(s) into {folder}, at a few seconds each.")
     with progress_bar() as bar:
         for index in bar.track(missing, description="rendering"):
             # Scene numbers below a million are left to the virtual camera.

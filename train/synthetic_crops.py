@@ -80,7 +80,7 @@ class SyntheticCrops:
         if rng.random() < 0.3:
             reflectance = cv2.transform(reflectance, np.eye(3)[rng.permutation(3)])
         reflectance = paler(reflectance, min(1, rng.uniform(0.15, 1.3))) ** rng.uniform(0.8, 1.8)
-        if rng.random() < 0.5:
+        if rng.random() < 0.4:
             reflectance = self._two_toned(reflectance, rng)
         return tinted(reflectance / white_of(reflectance), gains(rng, 0.12) * rng.uniform(0.4, 0.9))
 
@@ -89,7 +89,7 @@ class SyntheticCrops:
         field = self._swell(rng, round(log_uniform(rng, 2, 10))) - rng.uniform(-0.6, 0.6)
         field += self._swell(rng, int(rng.integers(10, 60))) * rng.choice([0, 0, 0.03, 0.15])
         cover = np.clip(field * log_uniform(rng, 2.5, 70), 0, 1)[..., None]
-        ink = gains(rng, log_uniform(rng, 0.06, 0.5)) * log_uniform(rng, 0.08, 0.7)
+        ink = gains(rng, log_uniform(rng, 0.08, 0.5)) * log_uniform(rng, 0.08, 0.7)
         return reflectance + cover * tinted(reflectance, ink - 1)
 
     def _lit(
@@ -99,12 +99,14 @@ class SyntheticCrops:
         key, fill = rng.choice(len(lamps), 2, replace=len(lamps) < 2)
         # The traced bounce has the colours of another paint job, so little of its colour is kept.
         shading = paler(window.of(lamps[key]), rng.random() ** 3) ** rng.uniform(0.85, 1.25)
+        if rng.random() < 0.3:
+            shading *= self._fine_relief(shading, rng)
         if rng.random() < 0.45:
             colour = gains(rng, rng.choice([0.01, 0.04, 0.04, 0.35])) * log_uniform(rng, 0.03, 1)
             shading += tinted(window.of(lamps[fill]), colour)
         if rng.random() < 0.12:
             shading *= paler(self.overlay("shading", rng), 0)
-        bounce = np.array(cv2.mean(paint)[:3]) ** rng.random()
+        bounce = (np.array(cv2.mean(paint)[:3]) + 1e-4) ** rng.random()
         shading += (bounce / bounce.mean() * log_uniform(rng, 0.002, 0.08)).astype(np.float32)
         if rng.random() < 0.5:
             shading *= np.exp(self._swell(rng) * rng.uniform(0, 0.5))[..., None]
@@ -112,6 +114,15 @@ class SyntheticCrops:
         if rng.random() < 0.35:
             image += window.of(layers["highlights"][key])[..., None] * log_uniform(rng, 0.03, 0.8)
         return image
+
+    def _fine_relief(self, shading: np.ndarray, rng: Generator) -> np.ndarray:
+        """The factor from bumps too small for the renderer's meshes, which grazing light brings out."""
+        height = self._swell(rng, round(self.crop * log_uniform(rng, 0.3, 1)))
+        across, down = rng.normal(0, log_uniform(rng, 0.04, 0.25), 2).tolist()
+        slope = cv2.filter2D(height, -1, np.array([[0, -down, 0], [-across, 0, across], [0, down, 0]]))
+        lit = np.minimum(shading[..., 1] / white_of(shading), 1)
+        patchy = np.exp(0.4 * self._swell(rng, 4))
+        return np.exp(np.tanh(slope * patchy * (1.2 - lit) * lit / (lit + 0.05)))[..., None]
 
     def _against_dark_cloth(
         self, image: np.ndarray, reflectance: np.ndarray, cover: np.ndarray, rng: Generator

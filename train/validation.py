@@ -11,6 +11,7 @@ from train.snapshot import RealScene, Snapshot
 from train.synthetic_crops import SyntheticCrops
 from unshade.colour import grey
 from unshade.decomposition import decompose
+from unshade.errors import UnshadeError
 from unshade.layers import Layers
 from unshade.metrics import consistency, lit_everywhere, lmse
 from unshade.model import Model
@@ -56,6 +57,8 @@ def validate(model: Model, snapshot: Snapshot) -> Scores:
         found = decompose(image, model=model, mask=mask, solver=False)
         flat = Layers(np.ones_like(image), image)
         errors.append([lmse(found.undivided or found, truth, valid), lmse(flat, truth, valid)])
+    if not errors:
+        raise UnshadeError("the held-out synthetic images have no valid pixels: check the set's masks")
     real = []
     for _, frames, valid in held_out_scenes(snapshot):
         layers = [decompose(frame, model=model) for frame in frames]

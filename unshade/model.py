@@ -55,9 +55,7 @@ def load_model(path: str | os.PathLike[str] | None = None, device: str | torch.d
     file = SHIPPED if path is None else Path(path)
     file = file / MODEL_FILE if file.is_dir() else file
     if not file.is_file():
-        raise UnshadeError(
-            f"{file} does not exist: name a run that `train hybrid` made, or leave --model out"
-        )
+        raise UnshadeError(f"{file} does not exist: name a run that `train hybrid` made")
     model = Model.untrained(_card(file), choose_device(device))
     try:
         model.network.load_state_dict(load_file(file))

@@ -49,7 +49,8 @@ def integrate(
     `weights`, from 0 to 1, broadcast against the derivatives. u continues smoothly over pixels that
     no weight reaches, and has zero mean unless an `anchor`, which needs weights, adds
     sum(strength * (u - values) ** 2). A fixed number of `iterations` never waits for the device;
-    without one, the solve runs to TOLERANCE. Autocast touches only the preconditioner.
+    without one, the solve stops at TOLERANCE or MOST_ITERATIONS.
+    Autocast touches only the preconditioner.
     """
     device = dx.device.type
     rough = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else dx.dtype

@@ -46,6 +46,7 @@ def enlarged_shading(
     guide = _log_grey(small, 1)
     count = np.maximum(total(np.ones_like(weight)), 1e-6)
     mean = total(guide) / count
+    guide = np.where(inside[..., None], guide, mean)  # or the black outside would bleed into the rim
     covariance = (total(guide * log_shading) - mean * total(log_shading)) / count
     slope = np.clip(covariance / (np.abs(total(guide * guide) / count - mean * mean) + _FLAT), 0, 1)
     shading = enlarged(slope, image.shape[:2])

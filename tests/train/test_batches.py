@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import load_file, save_file
 
 from db import Store
 from tests.db.stores import png, verdict
@@ -12,6 +13,7 @@ from train.options import Options
 from train.packing import unpack
 from train.prepare import find_source, write_pack
 from train.recipes import DEFAULT, PAPER
+from train.synthetic_crops import SyntheticCrops
 from unshade.errors import UnshadeError
 
 
@@ -65,9 +67,14 @@ def test_a_batch_depends_on_seed_rank_and_step_alone(shot, renders):
     )
 
 
-def test_a_pack_is_small_and_holds_the_snapshot(shot, renders, tmp_path):
-    from safetensors.numpy import load_file
+def test_black_paint_makes_finite_crops(renders, tmp_path):
+    layers = load_file(next(renders.iterdir()))
+    save_file(layers | {"reflectance": 0 * layers["reflectance"]}, tmp_path / "black.safetensors")
+    crops, rng = SyntheticCrops([tmp_path / "black.safetensors"], 32), np.random.default_rng(0)
+    assert all(np.isfinite(layer).all() for _ in range(40) for layer in crops.varied(rng))
 
+
+def test_a_pack_is_small_and_holds_the_snapshot(shot, renders, tmp_path):
     write_pack(Options(db=shot, synthetic=renders), 0, tmp_path / "pack.zip")
     whole, unpacked = frozen(shot, renders), unpack(tmp_path / "pack.zip", tmp_path / "there")
     assert unpacked == whole.inside(tmp_path / "there")

@@ -155,8 +155,22 @@ def test_a_run_never_overwrites_another(options, tmp_path, monkeypatch):
     assert json.loads(Path("runs/001/run.json").read_text())["options"]["seed"] == 0
     with pytest.raises(UnshadeError, match="--resume"):
         train_hybrid(options, Path("runs/001"))
+    with pytest.raises(UnshadeError, match="no run to resume"):
+        train_hybrid(Options(), Path("runs/01"), resume=True)
+    kept = Path("runs/001/model.safetensors").read_bytes()
+    Path("runs/001/model.safetensors").write_bytes(b"saved after the last checkpoint")
+    train_hybrid(replace(options, db=Path("scenes.db")), Path("runs/001"), resume=True)
+    assert Path("runs/001/model.safetensors").read_bytes() == kept
     with pytest.raises(UnshadeError, match="another --steps"):
         train_hybrid(replace(options, steps=9), Path("runs/001"), resume=True)
+
+
+def test_a_held_out_scene_that_the_start_has_seen_is_named(options, tmp_path, capsys):
+    train_hybrid(options, tmp_path / "first")
+    with Store.open(options.db) as store:
+        store.set_split([store.scene("c")], "validation")
+    train_hybrid(replace(options, start=tmp_path / "first"), tmp_path / "second")
+    assert "trained on c, so" in capsys.readouterr().err
 
 
 def test_a_time_budget_runs_both_stages(options, tmp_path):

@@ -45,6 +45,14 @@ def test_pixels_outside_the_mask_do_not_sway_those_inside(method, width):
     np.testing.assert_allclose(ours, theirs, rtol=1e-3)
 
 
+def test_the_rim_of_a_large_mask_is_shaded_like_its_inside():
+    image = np.broadcast_to(np.geomspace(1, 0.01, 64, dtype=np.float32)[:, None, None], (64, 4096, 3))
+    mask = np.zeros((64, 4096), bool)
+    mask[:, 1000:3000] = True
+    shading = decompose(image, "retinex", mask=mask).shading[20]
+    np.testing.assert_allclose(shading[1000:3000], np.full((2000, 1), shading[2000]), rtol=0.05)
+
+
 def test_exposure_goes_to_the_shading():
     bright, dim = decompose(picture()), decompose(picture() / 64)
     np.testing.assert_allclose(bright.reflectance, dim.reflectance, rtol=1e-3)

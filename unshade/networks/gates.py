@@ -127,7 +127,9 @@ def _gated(said: Tensor, change: Tensor, inside: Tensor) -> tuple[Tensor, Tensor
 
 
 def _conv(before: int, after: int, stride: int = 1, size: int = 3) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(before, after, size, stride, size // 2, bias=False), nn.BatchNorm2d(after, momentum=0.02))
+    return nn.Sequential(
+        nn.Conv2d(before, after, size, stride, size // 2, bias=False), nn.BatchNorm2d(after, momentum=0.02)
+    )
 
 
 class _Block(nn.Module):

@@ -12,6 +12,13 @@ from unshade.render.denoise import SurfaceFilter
 from unshade.render.scenes import Lamp, Stage
 from unshade.render.shapes import Shape
 
+_SAMPLERS: dict[int, dict[str, Any]] = {
+    1: {"type": "multijitter", "jitter": False},  # through the pixel's centre
+    4: {"type": "ldsampler"},  # whose numbers do not depend on how many an earlier path drew
+    9: {"type": "multijitter"},
+    16: {"type": "multijitter"},
+}
+
 
 @dataclass(frozen=True)
 class Trace:
@@ -33,6 +40,8 @@ def trace(stage: Stage, lamps: list[Lamp], size: tuple[int, int], rng: Generator
     width, height = size
 
     def render(scene: Any, integrator: dict[str, Any], zoom: float, samples: int) -> np.ndarray:
+        if integrator["type"] != "aov":  # random numbers follow the blocks, which would follow the threads
+            integrator = integrator | {"block_size": 32}
         sensor = _sensor(mi, stage, round(width * zoom), round(height * zoom), samples)
         return np.nan_to_num(np.array(mi.render(scene, integrator=mi.load_dict(integrator), sensor=sensor)))
 
@@ -133,8 +142,7 @@ def _sensor(mi: Any, stage: Stage, width: int, height: int, samples: int) -> Any
             "fov_axis": "larger",
             "to_world": _looking(mi, stage.eye, stage.target),
             "film": {"type": "hdrfilm", "width": width, "height": height, "rfilter": {"type": "box"}},
-            # A single sample goes through the pixel's centre.
-            "sampler": {"type": "multijitter", "sample_count": samples, "jitter": samples > 1},
+            "sampler": _SAMPLERS[samples] | {"sample_count": samples},
         }
     )
 
