@@ -26,7 +26,7 @@ from train.batches import Batches
 from train.cluster import join_cluster
 from train.hybrid import train_hybrid
 from train.learner import Learner
-from train.options import Options
+from train.options import Options, RecipeName
 from train.recipes import PAPER
 from unshade.files import write_dng
 from unshade.model import Model
@@ -94,7 +94,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         options = Options(db=make_store(Path(scratch)), steps=100)
         default = train_hybrid(options, Path(scratch, "default"))
-        paper = train_hybrid(replace(options, recipe="paper", steps=25), Path(scratch, "paper"))
+        paper = train_hybrid(replace(options, recipe=RecipeName.paper, steps=25), Path(scratch, "paper"))
         print(f"\n{compare_steps(default.snapshot)}")
         for name, state in (("default", default.state), ("paper", paper.state)):
             print(f"waiting for data, {name}: {state.waiting / state.seconds:.1%} of {state.seconds:.0f} s")
