@@ -14,7 +14,7 @@ from unshade.model_card import SolverSettings
 _FEWEST_RENDERS, _MOST_RENDERS = 12, 2000
 _STEPS_PER_SECOND = 6
 """Roughly, on a CPU: enough to size the synthetic set and the learning rate for a time budget."""
-_SECONDS_PER_RENDER = 2.5
+_SECONDS_PER_RENDER = 5
 _WARM_UP = 0.03
 _DECAY = 0.6
 
@@ -89,7 +89,7 @@ def _suitable_steps(scenes: int, pretrained: bool, device: torch.device) -> int:
 
 
 def _renders(steps: float, seconds: float | None) -> int:
-    """About a quarter of the run goes to rendering, the first time."""
-    wanted = min(steps / 60, (seconds or inf) / _SECONDS_PER_RENDER / 4)
+    """Up to half of a run goes to rendering, the first time."""
+    wanted = min(steps / 60, (seconds or inf) / _SECONDS_PER_RENDER / 2)
     fewest = _FEWEST_RENDERS if steps >= 200 else 3
     return round(min(max(wanted, fewest), _MOST_RENDERS))
