@@ -1,6 +1,7 @@
 """Frames decoded at the working size. Any of them can be deleted at any time."""
 
 import hashlib
+import shutil
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,9 @@ from platformdirs import user_cache_path
 from db.connection import Connection, is_writable
 from db.records import Working
 from unshade.atomic import atomic_path
+
+ROOM_LEFT, SHARE_LEFT = 10e9, 0.1
+"""The cache stops growing with this many bytes free, or on a small disk this share: originals need them."""
 
 
 class Cache(Connection):
@@ -31,12 +35,20 @@ class Cache(Connection):
         return None
 
     def _cache(self, key: tuple[object, ...], working: Working) -> None:
-        target = self._cache_folders[-1] / _file_name(key)
-        # On a full disk the work goes on, only slower.
-        with suppress(OSError), atomic_path(target, durable=False) as scratch, scratch.open("wb") as file:
-            np.array(working.valid.shape, "<i4").tofile(file)
-            np.ascontiguousarray(working.pixels, "<f4").tofile(file)
-            np.packbits([working.clipped, working.valid]).tofile(file)
+        folder = self._cache_folders[-1]
+        # Without room the work goes on, only slower.
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            disk = shutil.disk_usage(folder)
+            if disk.free > min(ROOM_LEFT, SHARE_LEFT * disk.total):
+                _write(folder / _file_name(key), working)
+
+
+def _write(path: Path, working: Working) -> None:
+    with atomic_path(path, durable=False) as scratch, scratch.open("wb") as file:
+        np.array(working.valid.shape, "<i4").tofile(file)
+        np.ascontiguousarray(working.pixels, "<f4").tofile(file)
+        np.packbits([working.clipped, working.valid]).tofile(file)
 
 
 def _read(file: BinaryIO) -> Working:

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import quote
 
 from sqlite_utils import Database
 
@@ -93,8 +94,12 @@ class Connection:
     def db(self) -> Database:
         """This thread's own connection; a forked child makes a new one too."""
         if getattr(self._thread, "process", None) != os.getpid():
-            uri = f"{self.path.as_uri()}?mode={'ro' if self.read_only else 'rw'}"
+            # Even a reader must be able to roll back the journal that a kill has left.
+            mode = "rw" if is_writable(self.path) else "ro"
+            # Not `as_uri`, which makes a Windows share's server an authority that SQLite refuses.
+            uri = f"file:{quote(bytes(self.path))}?mode={mode}"
             connection = sqlite3.connect(uri, uri=True, timeout=LOCK_WAIT_SECONDS)
+            connection.execute(f"PRAGMA query_only = {self.read_only}")
             connection.execute("PRAGMA foreign_keys = ON")
             # Deleting the journal is the commit, so that must reach the disk as well.
             connection.execute("PRAGMA synchronous = EXTRA")

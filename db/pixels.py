@@ -19,7 +19,7 @@ DECODER = 1
 class Pixels(Cache, Masks):
     def working(self, frame: Frame) -> Working:
         """The frame at the working size, unregistered. Decoded once, then read from the cache."""
-        working = self._cached(self._key(frame)) or self.prime(frame, self._decode(frame))
+        working = self._cached(self._key(frame)) or self.prime(frame, self.decode(frame))
         if not frame.imported_mask:
             return working
         return working._replace(valid=working.valid & ~self._mask(frame.imported_mask, working.valid.shape))
@@ -57,7 +57,8 @@ class Pixels(Cache, Masks):
     def _key(self, frame: Frame) -> tuple[object, ...]:
         return DECODER, frame.sha256, *frame.decoding, min(self.working_side, max(frame.size))
 
-    def _decode(self, frame: Frame) -> "Photo":
+    def decode(self, frame: Frame) -> "Photo":
+        """From the original, at the working size, with what its file says."""
         from unshade.files import read_photo
 
         path = self.folder / frame.file

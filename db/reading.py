@@ -62,9 +62,9 @@ class Reading(Connection):
     def _frame_by_id(self, scene_id: int, frame_id: int) -> Frame:
         scene = self._rows("SELECT * FROM scenes WHERE id = ?", [scene_id])[0]
         with_ambient = (
-            "SELECT * FROM frames WHERE scene_id = ?1 AND (id = ?2 OR lights_off AND id < ?2) ORDER BY id"
+            "SELECT * FROM frames WHERE scene_id = ? AND (id = ? OR lights_off AND id < ?) ORDER BY id"
         )
-        partial = _scene(scene, self._rows(with_ambient, [scene_id, frame_id]))
+        partial = _scene(scene, self._rows(with_ambient, [scene_id, frame_id, frame_id]))
         return partial.frames[0] if partial.frames else cast(Frame, partial.lights_off)
 
     def _scenes_where(self, condition: str, parameters: Sequence[Any] = ()) -> list[Scene]:

@@ -1,6 +1,7 @@
 import itertools
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -80,6 +81,17 @@ def test_killed_at_random_moments_which_reach_inside_commits(tmp_path, writers):
         assert_sound(path, saved)
     checked_scene(store, "after")
     assert sorted(file.name for file in tmp_path.iterdir()) == ["scenes.db", "scenes.files"]
+
+
+def test_a_reader_that_comes_first_after_a_kill_puts_the_store_right(store, tmp_path_factory):
+    scene, copy = checked_scene(store, "desk"), tmp_path_factory.mktemp("killed")
+    store.db.execute("PRAGMA cache_size = 1")
+    with store.transaction():
+        store.set_note(scene, "x" * 1_000_000)
+        shutil.copytree(store.path.parent, copy, dirs_exist_ok=True)
+    assert (copy / "scenes.db-journal").exists()
+    assert Store.open(copy / "scenes.db", read_only=True).scenes() == [scene]
+    assert not (copy / "scenes.db-journal").exists()
 
 
 def test_two_shoot_while_one_reviews_and_one_trains(tmp_path, writers):

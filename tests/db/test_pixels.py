@@ -1,4 +1,5 @@
 import shutil
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -31,6 +32,13 @@ def test_a_frame_is_decoded_once_and_its_cache_can_go(store):
     shutil.rmtree(store.folder / "cache")
     with pytest.raises(UnshadeError, match=r"'0.png' is missing"):
         store.working(frame)
+
+
+@pytest.mark.parametrize(("total", "free", "kept"), [(1000, 11, 1), (1000, 9, 0), (16, 2, 1), (16, 1, 0)])
+def test_the_cache_leaves_room_on_the_disk(store, monkeypatch, total, free, kept):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(total=total * 1e9, free=free * 1e9))
+    assert store.working(one_frame(store, picture(0))).valid.all()
+    assert len(list(store.folder.glob("cache/*"))) == kept
 
 
 def test_noise_alone_never_warps(store):
