@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.files.pictures import lit, ramp
+from unshade.errors import UnshadeError
 from unshade.files import probe, read_image, read_photo, time_taken, write_dng
 from unshade.sizes import shrink
 
@@ -110,6 +111,19 @@ def test_orientation_follows_the_tag_or_the_scene(tmp_path, orientation, quarter
     np.testing.assert_allclose(
         read_photo(tmp_path / "a.dng", orientation=1).pixels[INSIDE], ramp()[INSIDE], atol=1e-4
     )
+
+
+def test_a_cut_sony_file_is_refused_though_libraw_would_fill_it_in(tmp_path):
+    path, tags = tmp_path / "a.arw", [(271, "s", 0, "SONY"), (272, "s", 0, "ILCE-7M3")]
+    tags += [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
+    tifffile.imwrite(path, np.full((64, 128), 77, "u1"), photometric="cfa", extratags=tags)
+    with tifffile.TiffFile(path, mode="r+b") as tiff:
+        tiff.pages[0].tags["BitsPerSample"].overwrite(12)
+        tiff.pages[0].tags["Compression"].overwrite(32767)
+    assert read_image(path).shape == (64, 128, 3)
+    path.write_bytes(path.read_bytes()[:-3000])
+    with pytest.raises(UnshadeError, match="cut short"):
+        read_image(path)
 
 
 def test_oblong_pixels_keep_their_orientation(tmp_path):

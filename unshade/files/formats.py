@@ -1,6 +1,8 @@
 """Which files are photographs, by name, and of what format, by content."""
 
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL.ExifTags import Base
@@ -63,18 +65,28 @@ def _has_sensor(path: Path) -> bool:
     import tifffile
 
     with tifffile.TiffFile(path) as tiff:
-        first = tiff.pages.first
-        pages = [first, *(first.pages or ())]
-        return first.is_dng or any(page.keyframe.photometric in _SENSOR_PHOTOMETRICS for page in pages)
+        return tiff.pages.first.is_dng or any(map(_is_sensor, _first_pages(tiff)))
 
 
-def is_cut_dng(path: Path) -> bool:
-    """Whether it is a DNG whose data runs past its end. Other RAW formats' lengths are not to be trusted."""
-    if Base.DNGVersion not in read_tags(path):
+def is_cut_raw(path: Path) -> bool:
+    """Whether its data runs past its end. Only a DNG's, a Sony's and a Nikon's lengths are to be trusted."""
+    tags = read_tags(path)
+    is_dng = Base.DNGVersion in tags
+    if not is_dng and not str(tags.get(Base.Make)).upper().startswith(("SONY", "NIKON")):
         return False
     import tifffile
 
-    with tifffile.TiffFile(path) as tiff:
-        pages = [tiff.pages.first, *(tiff.pages.first.pages or ())]
+    # Some early files are TIFFs in name only.
+    with suppress(tifffile.TiffFileError), tifffile.TiffFile(path) as tiff:
+        pages = [page for page in _first_pages(tiff) if is_dng or _is_sensor(page)]
         ends = (np.add(page.dataoffsets, page.databytecounts).max(initial=0) for page in pages)
-        return max(ends) > path.stat().st_size
+        return max(ends, default=0) > path.stat().st_size
+    return False
+
+
+def _first_pages(tiff: Any) -> list[Any]:
+    return [tiff.pages.first, *(tiff.pages.first.pages or ())]
+
+
+def _is_sensor(page: Any) -> bool:
+    return page.keyframe.photometric in _SENSOR_PHOTOMETRICS

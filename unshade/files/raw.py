@@ -15,7 +15,7 @@ from PIL.ExifTags import Base
 
 from unshade.errors import UnshadeError
 from unshade.files import exif
-from unshade.files.formats import is_cut_dng
+from unshade.files.formats import is_cut_raw
 from unshade.files.photo import Header, Photo, PhotoInfo, refuse_oversized
 from unshade.files.raster import to_srgb_primaries
 from unshade.files.raw_colour import as_shot, clipping_level, srgb_from_camera, whiten_highlights
@@ -57,7 +57,7 @@ def _opened(path: Path) -> Iterator[rawpy.RawPy]:
         with path.open("rb") as file, rawpy.imread(str(path) if str(path).isprintable() else file) as raw:
             refuse_oversized(raw.sizes.raw_width, raw.sizes.raw_height)
             # LibRaw would complain aloud, or fill the rest in.
-            if is_cut_dng(path):
+            if is_cut_raw(path):
                 raise rawpy.LibRawDataError
             yield raw
     except rawpy.LibRawError:
