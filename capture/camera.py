@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
 from capture import gphoto
@@ -95,7 +96,8 @@ class Camera:
         is_list = widget.get_type() in (self.gp.GP_WIDGET_RADIO, self.gp.GP_WIDGET_MENU)
         choices = tuple(widget.get_choices()) if is_list and not widget.get_readonly() else ()
         value = widget.get_value()
-        return Setting(key, None if value is None else str(value), choices)
+        # A Canon marks nothing read-only: it offers the one value that the dial allows.
+        return Setting(key, None if value is None else str(value), () if choices == (value,) else choices)
 
     def write(self, key: str, value: str) -> None:
         """Ask for a value. Only reading it back tells whether the camera took it."""
@@ -104,10 +106,16 @@ class Camera:
             widget.set_value(value)
             self._patiently(self.handle.set_single_config, key, widget)
 
+    def unlock_buttons(self) -> None:
+        """A Nikon's are dead from its first shot on. The next shot locks them again."""
+        with suppress(CameraError):
+            self.write("controlmode", "0")
+
     def free_space(self) -> int | None:
         """Bytes free on the fullest card, if the camera says."""
         with suppress(self.gp.GPhoto2Error):
-            cards, told = self.handle.get_storageinfo(), self.gp.GP_STORAGEINFO_FREESPACEKBYTES
+            told, memory = self.gp.GP_STORAGEINFO_FREESPACEKBYTES, self.gp.GP_STORAGEINFO_ST_FIXED_RAM
+            cards = [storage for storage in self.handle.get_storageinfo() if storage.type != memory]
             return min((card.freekbytes * 1024 for card in cards if card.fields & told), default=None)
         return None
 
@@ -128,9 +136,9 @@ class Camera:
         return sorted(files, key=lambda file: file.is_developed)
 
     def free(self, files: list[Download]) -> None:
-        """Delete our own shot from the camera's RAM. What lies under DCIM is on the card, and stays."""
+        """Delete our own shot from the camera's RAM. That has no folders: what lies in one is on the card."""
         for file in files:
-            if "DCIM" not in file.folder.upper():
+            if PurePosixPath(file.folder).parent == PurePosixPath("/"):
                 with suppress(self.gp.GPhoto2Error):
                     self.handle.file_delete(file.folder, file.name)
 

@@ -13,5 +13,7 @@ def naming_a_full_disk() -> Iterator[None]:
         yield
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise UnshadeError("the disk is full: free some space") from None
+            raise UnshadeError(
+                "the disk is full: free some space, such as the store's cache folder"
+            ) from None
         raise

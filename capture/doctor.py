@@ -85,9 +85,8 @@ def _supplies(camera: Camera) -> Iterator[Finding]:
         else:
             yield Finding("ok", f"battery is {battery.value}")
     target = camera.read("capturetarget")
-    if target and "card" not in (target.value or "").lower():
-        yield Finding("ok", f"shots go to the camera's memory ({target.value}), and from there to the store")
-    elif (free := camera.free_space()) is not None:
+    uses_card = not target or "card" in (target.value or "").lower()
+    if uses_card and (free := camera.free_space()) is not None:
         yield _room("the card", free, "empty it now, as that moves the camera")
 
 

@@ -37,10 +37,10 @@ class CameraError(UnshadeError):
 def load_gphoto() -> Any:
     try:
         import gphoto2
-    except ImportError as error:
+    except (ImportError, OSError) as error:
         raise UnshadeError(
-            f"tethering needs the gphoto2 package, which has no Windows or musl build ({error}): "
-            "install it, or shoot to the card and use `capture import`"
+            f"tethering needs the gphoto2 package, which does not load ({error}): install it, "
+            "or on Windows and musl, which have no build, shoot to the card and use `capture import`"
         ) from None
     if gphoto2.__version__ == "2.6.4":
         raise UnshadeError("gphoto2 2.6.4 crashes on a setting with no value: pip install 'gphoto2!=2.6.4'")

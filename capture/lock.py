@@ -38,6 +38,17 @@ class Lock:
         self.changes = []
         return [complaint for rule in RULES if (complaint := self._hold(rule))]
 
+    def require(self, asked: Mapping[str, str]) -> None:
+        """Refuse options that would not have led to what is locked."""
+        for rule in RULES:
+            if wanted := asked.get(rule.label):
+                setting, locked = rule.read(self.camera), self.values.get(rule.label, "not locked")
+                if not same_value(nearest(wanted, setting.choices if setting else ()) or wanted, locked):
+                    raise UnshadeError(
+                        f"the scene was begun with {rule.label} {locked}, and its frames must agree: "
+                        f"leave out --{rule.label.lower()}, or start another scene"
+                    )
+
     def restore(self) -> list[str]:
         """Returns the user's settings that could not be put back."""
         left = dict(self._originals)

@@ -49,6 +49,7 @@ class Loop:
         self.tether.camera.free(files)
         if first:
             self._say_locked()
+            self.tether.camera.unlock_buttons()
         self.tether.confirm(shot.photo.info)
         return shot
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from capture.rig import Rig
-from db import Scene, Store
+from capture.settings import SHUTTER
+from db import Frame, Scene, Store
 from unshade.errors import UnshadeError
 
 DEFAULT_LIGHTS, MOST_LIGHTS = 4, 8
@@ -41,9 +42,21 @@ class Plan:
         return [*range(1, self.lights + 1), *[LIGHTS_OFF] * self.lights_off]
 
     @property
+    def fixed(self) -> dict[str, str]:
+        """The settings that must hold as given. With `find_exposure`, a shutter time is only a first try."""
+        found = [SHUTTER.label] * self.find_exposure
+        return {label: value for label, value in self.settings.items() if label not in found}
+
+    @property
     def details(self) -> dict[str, Any]:
         """What a scene remembers, so that it can be resumed."""
         return {"lights": self.lights, "lights_off": self.lights_off, "seed": self.seed}
+
+
+def standing_frames(scene: Scene | None) -> list[Frame]:
+    """Those that were neither retaken nor rejected since."""
+    frames = (*scene.frames, scene.lights_off) if scene else ()
+    return [frame for frame in frames if frame and frame.decision != "rejected"]
 
 
 def earlier_scene(plan: Plan) -> Scene | None:

@@ -19,10 +19,13 @@ class Rule:
     """What to set instead of an unsound value, as the makes spell it."""
     harm: str
     cure: str
+    is_telling: Callable[[Setting], bool] = lambda setting: True
+    """False where libgphoto2's words for it say nothing, or the wrong thing."""
 
     def read(self, camera: Camera) -> Setting | None:
         """None where the camera lacks it or has no value for it, like the aperture of a manual lens."""
-        found = [setting for key in self.keys if (setting := camera.read(key)) and setting.value]
+        settings = map(camera.read, self.keys)
+        found = [setting for setting in settings if setting and setting.value and self.is_telling(setting)]
         return max(found, key=lambda setting: bool(setting.choices), default=None)
 
     def value(self, camera: Camera) -> str:
@@ -38,11 +41,13 @@ class Rule:
 
 
 def number(text: str | None) -> float | None:
-    """The value of `100`, `f/8`, `1/30`, `0.7692s` or `8m`. None for `Auto`, `bulb` and the like."""
-    match = re.fullmatch(r"(?:f/?)?(\d*\.?\d+)(?:/([1-9]\d*))?([sm]?)", (text or "").strip().lower())
+    """The value of `100`, `f/8`, `1/2.5`, `0.7692s` or `8m`. None for `Auto`, `bulb` and the like."""
+    match = re.fullmatch(
+        r"(?:f/?)?(\d*\.?\d+)(?:/([1-9]\d*(?:\.\d+)?))?([sm]?)", (text or "").strip().lower()
+    )
     if not match:
         return None
-    return float(match[1]) / int(match[2] or 1) * (60 if match[3] == "m" else 1) or None
+    return float(match[1]) / float(match[2] or 1) * (60 if match[3] == "m" else 1) or None
 
 
 def stops_apart(first: float, second: float) -> float:
@@ -84,11 +89,24 @@ def _matches(pattern: str) -> Callable[[str], bool]:
     return lambda value: re.search(pattern, value, re.IGNORECASE) is not None
 
 
+def _has_iris(aperture: Setting) -> bool:
+    """These are how a Sony and a Canon report a lens with no contacts."""
+    return aperture.value not in ("f/0", "implicit auto")
+
+
+def _names_formats(setting: Setting) -> bool:
+    """A Panasonic gives bare numbers. A Nikon that is newer than libgphoto2 gets an older one's names,
+    which end before number 8, and by which "NEF (Raw)" chooses a JPEG.
+    """
+    misnamed = setting.key == "imagequality" and "Unknown value 0008" in setting.choices
+    return not misnamed and not re.match(r"Unknown|\d+$", setting.value or "")
+
+
 _DRIFTS = "the exposure will follow the light"
 _DIAL = "turn the mode dial to M"
 
 ISO = Rule("ISO", ("iso",), _is_number, ("100",), _DRIFTS, "choose a fixed ISO")
-APERTURE = Rule("aperture", ("f-number", "aperture"), _is_number, ("8",), _DRIFTS, _DIAL)
+APERTURE = Rule("aperture", ("f-number", "aperture"), _is_number, ("8",), _DRIFTS, _DIAL, _has_iris)
 SHUTTER = Rule("shutter", ("shutterspeed",), _is_number, ("1/30",), "it is not fixed", "choose a time")
 FORMAT = Rule(
     "format",
@@ -97,6 +115,7 @@ FORMAT = Rule(
     ("RAW", "NEF (Raw)"),
     "frames will be tone-mapped, not linear",
     "choose RAW",
+    _names_formats,
 )
 # In the order in which they are set: the mode decides which of the others can be.
 RULES = (
@@ -117,6 +136,14 @@ RULES = (
         "each frame will have another exposure",
         "switch it off",
     ),
+    Rule(
+        "drive",
+        ("capturemode", "drivemode"),
+        _matches("^(?!.*(bracketing|burst|continuous|pictures|timelapse))"),
+        ("Single Shot", "Single"),
+        "one release will take several shots",
+        "choose single shots",
+    ),
     ISO,
     APERTURE,
     SHUTTER,
@@ -136,5 +163,14 @@ RULES = (
         ("Manual",),
         "it will move between frames, and fail in the dark",
         "focus once, then switch the lens to manual",
+    ),
+    Rule(
+        "destination",
+        ("capturetarget",),
+        # Only a Sony says this. Other makes hand over what they wrote to their "Memory card".
+        _matches("^(?!card$)"),
+        ("card+sdram",),
+        "no shot will reach the computer",
+        "have it save to the PC as well",
     ),
 )

@@ -11,7 +11,7 @@ from capture.camera import Camera
 from capture.lights import switched_lights
 from capture.lock import Lock
 from capture.loop import Loop
-from capture.plan import Plan, earlier_scene, settled
+from capture.plan import Plan, earlier_scene, settled, standing_frames
 from capture.prompts import Prompts, Stopped
 from capture.rig import Rig
 from capture.take import Take
@@ -42,6 +42,8 @@ def shoot_with(camera: Camera, plan: Plan, earlier: Scene | None, prompts: Promp
     try:
         with switched_lights(plan.rig) as switch, suppress(Stopped):
             tether.hold_settings()
+            if standing_frames(earlier):
+                lock.require(plan.fixed)
             take = Take(Store.open(plan.db, create=True), plan, earlier, camera.virtual)
             Loop(plan, take, tether, switch, prompts).run()
     finally:

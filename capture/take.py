@@ -6,11 +6,11 @@ from typing import Any
 
 from capture.disk import naming_a_full_disk
 from capture.download import Download
-from capture.plan import LIGHTS_OFF, Plan
+from capture.plan import LIGHTS_OFF, Plan, standing_frames
 from curate.live import LiveCheck, Verdict
 from db import Flag, Frame, Original, Scene, Store
 from unshade.errors import UnshadeError
-from unshade.files import Photo, PhotoInfo, read_photo
+from unshade.files import Photo, PhotoInfo
 
 LIGHTS_ON_SHARE = 0.9
 """A lights-off frame that has this much of a lit frame's light was taken with a lamp on."""
@@ -39,7 +39,7 @@ class Take:
         self._dimmest = float("inf")
         for frame in self.frames:
             if frame.light != LIGHTS_OFF:
-                photo = self._read(frame)
+                photo = store.decode(frame)
                 self._compare_with(photo, self._checks.judge(photo))
         if scene:
             details = scene.details | plan.details
@@ -47,9 +47,7 @@ class Take:
 
     @property
     def frames(self) -> list[Frame]:
-        """Those that stand: neither retaken nor rejected since."""
-        frames = (*self.scene.frames, self.scene.lights_off) if self.scene else ()
-        return [frame for frame in frames if frame and frame.decision != "rejected"]
+        return standing_frames(self.scene)
 
     @property
     def missing(self) -> list[int]:
@@ -86,11 +84,6 @@ class Take:
         share = float(photo.pixels.mean()) / self._dimmest
         reason = f"it has {share:.0%} of the light of a lit frame: switch every lamp off"
         return [Flag("lamp-on", share, reason)] if share > LIGHTS_ON_SHARE else []
-
-    def _read(self, frame: Frame) -> Photo:
-        _, balance, orientation = frame.decoding
-        path, side = self.store.original(frame), self.store.working_side
-        return read_photo(path, long_side=side, balance=balance, orientation=orientation)
 
     def _require_same_size(self, file: Download, info: PhotoInfo) -> None:
         if self.scene and self.scene.frames and (size := self.scene.frames[0].size) != info.size:

@@ -9,7 +9,7 @@ from capture.download import Download
 from capture.gphoto import CameraError
 from capture.lock import Lock
 from capture.prompts import Prompts
-from capture.settings import APERTURE, ISO, SHUTTER, number, stops_apart
+from capture.settings import APERTURE, FORMAT, ISO, SHUTTER, number, stops_apart
 from unshade.files import PhotoInfo
 
 RECONNECT_WAITS = (0.2, 3.0)
@@ -28,11 +28,7 @@ class Tether:
             complaints = [complaint for complaint in self.lock.apply() if complaint not in self._tolerated]
             if self.lock.changes:
                 self.prompts.say(f"Set {', '.join(self.lock.changes)}.")
-            if not complaints:
-                return
-            self.prompts.alert("camera", complaints)
-            if self.prompts.choose("retry", "keep going", unattended="keep going") == "keep going":
-                self._tolerated.update(complaints)
+            if not complaints or self._tolerate(complaints):
                 return
 
     def shoot(self) -> list[Download]:
@@ -42,7 +38,7 @@ class Tether:
             try:
                 if not connected:
                     self.camera.reconnect()
-                return self._shoot_once()
+                return self._shoot_raw()
             except CameraError as error:
                 connected = False
                 if waits:
@@ -61,6 +57,25 @@ class Tether:
             # Nikons cut their shutter times off at four decimals.
             if locked and used and stops_apart(locked, used) > 0.25 and abs(locked - used) > 1e-4:
                 self.prompts.warn(f"The file's {rule.label} is {used:g}, though {locked:g} is locked.")
+
+    def _tolerate(self, complaints: list[str]) -> bool:
+        """False means that they were seen to on the camera."""
+        self.camera.unlock_buttons()
+        self.prompts.alert("camera", complaints)
+        if self.prompts.choose("retry", "keep going", unattended="keep going") == "retry":
+            return False
+        self._tolerated.update(complaints)
+        return True
+
+    def _shoot_raw(self) -> list[Download]:
+        """Some cameras hide their format, and some say RAW and send a JPEG. The file knows."""
+        while (files := self._shoot_once())[0].is_developed:
+            told = any(complaint.endswith(FORMAT.cure) for complaint in self._tolerated)
+            if told or self._tolerate([FORMAT.complaint("JPEG or HEIF")]):
+                break
+            self.camera.free(files)
+            self.lock.values.pop(FORMAT.label, None)
+        return files
 
     def _shoot_once(self) -> list[Download]:
         self.hold_settings()

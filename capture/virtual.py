@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from capture.camera import Camera
+from capture.camera import Camera, Setting
 from capture.download import Download
 from capture.settings import APERTURE, SHUTTER, number
 from unshade.files import write_dng
@@ -32,9 +32,16 @@ class VirtualCamera(Camera):
         super().__init__()
 
     def _connect(self) -> None:
-        # libgphoto2 keeps some settings in the user's home, where a rehearsal has no business.
-        with _environment(HOME=str(self.folder), XDG_CONFIG_HOME=str(self.folder)):
+        with self._own_home():
             super()._connect()
+
+    def read(self, key: str) -> Setting | None:
+        with self._own_home():
+            return super().read(key)
+
+    def _own_home(self) -> AbstractContextManager[None]:
+        """libgphoto2 keeps some settings in the user's home, where a rehearsal has no business."""
+        return _environment(HOME=str(self.folder), XDG_CONFIG_HOME=str(self.folder))
 
     def shoot(self, exposure: float, twins: bool) -> list[Download]:
         shutter = number(SHUTTER.value(self)) or DEFAULT_SHUTTER

@@ -10,6 +10,7 @@ TIMEOUT, FILE_ADDED, UNKNOWN = 1, 2, 0
 JPEG = b"\xff\xd8\xff a JPEG"
 HEIF = b"\0\0\0\x18ftypheix"
 FREE_SPACE_TOLD = 1 << 7
+BUILT_IN, REMOVABLE = 3, 4
 CARD = "/store_00010001/DCIM/100MEDIA"
 
 _NIKON_BALANCE = ["Automatic", "Daylight"]
@@ -44,7 +45,7 @@ MAKES = {
         "whitebalance": _NIKON_BALANCE,
         "focusmode": ["DMF", "Manual"],
         "expprogram": ["A", "M"],
-        "capturetarget": ["sdram", "card"],
+        "capturetarget": ["sdram", "card", "card+sdram"],
     },
     "Fuji Fujifilm X-T3": {
         "iso": ["400", "100"],
@@ -167,7 +168,11 @@ class Handle:
 
     def get_storageinfo(self):
         free = self.body.values.get("free", 8_000_000)
-        return [SimpleNamespace(fields=0 if free is None else FREE_SPACE_TOLD, freekbytes=free or 0)]
+        told, kind = (
+            0 if free is None else FREE_SPACE_TOLD,
+            BUILT_IN if "Fuji" in self.body.model else REMOVABLE,
+        )
+        return [SimpleNamespace(fields=told, type=kind, freekbytes=free or 0)]
 
     def get_single_config(self, key):
         self._call("get_single_config")
@@ -247,6 +252,7 @@ def module_for(body):
         GP_CAPTURE_IMAGE=0,
         GP_FILE_TYPE_NORMAL=1,
         GP_OPERATION_CAPTURE_IMAGE=1,
+        GP_STORAGEINFO_ST_FIXED_RAM=BUILT_IN,
         GP_STORAGEINFO_FREESPACEKBYTES=FREE_SPACE_TOLD,
     )
     return module

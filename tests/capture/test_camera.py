@@ -87,6 +87,11 @@ def test_a_card_that_does_not_tell_its_space_is_not_called_full(body, told, free
     assert Camera().free_space() == free
 
 
+def test_a_fujis_memory_is_no_card(monkeypatch):
+    plug_in(monkeypatch, "Fuji Fujifilm X-T3")
+    assert Camera().free_space() is None
+
+
 def test_a_held_camera_is_explained_on_a_system_without_ps(body, monkeypatch):
     monkeypatch.setenv("PATH", "")
     body.faults["init"] = [-53]
@@ -119,7 +124,9 @@ def test_a_leftover_is_not_taken_for_the_twin_and_is_not_deleted(body):
     assert camera.leftovers == ["capt0007.cr2"] and list(body.files.values()) == [b"old"]
 
 
-@pytest.mark.parametrize(("folder", "left"), [("/", 0), ("/store_10000001", 0), (CARD, 1)])
+@pytest.mark.parametrize(
+    ("folder", "left"), [("/", 0), ("/store_10000001", 0), (CARD, 1), ("/store_00010001/100_0101", 1)]
+)
 def test_a_shot_is_freed_from_ram_and_never_from_the_card(body, folder, left):
     body.folder = folder
     camera = Camera()

@@ -22,6 +22,7 @@ LOCKED = {
     [
         *[("100", 100), ("f/8", 8), ("F5.6", 5.6), ("1/30", 1 / 30), ("0.7692s", 0.7692), ("4/10", 0.4)],
         *[("8m", 480), ("1/50s", 0.02), ("Auto", None), ("Auto ISO", None), ("bulb", None), ("f/0", None)],
+        *[("1/2.5s", 0.4), ("1/1.6", 0.625), ("-2", None)],
         *[("0/0", None), ("0,0001s", None), ("100 Multi Frame Noise Reduction", None), (None, None)],
     ],
 )
@@ -80,6 +81,38 @@ def test_what_the_dial_and_the_lens_switch_hold_is_asked_for_with_the_reason(mon
     assert mode == "exposure mode is AV, so the exposure will follow the light: turn the mode dial to M"
     assert shutter.startswith("shutter is auto")
     assert "move between frames, and fail in the dark" in focus and "manual" in focus
+
+
+def test_a_canon_that_offers_one_value_is_asked_for_its_dial(monkeypatch):
+    body = plug_in(monkeypatch)
+    body.ignored, body.choices["aperture"] = {"autoexposuremode"}, ["4"]
+    _, aperture = Lock(Camera(), {"aperture": "16"}).apply()
+    assert aperture == "aperture stays at 4: set it to 16 on the camera, with the dial at M"
+
+
+@pytest.mark.parametrize(
+    ("make", "key", "value"), [(SONY, "f-number", "f/0"), (CANON, "aperture", "implicit auto")]
+)
+def test_a_lens_with_no_contacts_is_no_fault(monkeypatch, make, key, value):
+    body = plug_in(monkeypatch, make)
+    body.values[key], body.ignored = value, {key}
+    assert Lock(Camera(), {}).apply() == []
+
+
+@pytest.mark.parametrize(
+    ("key", "spoiling", "sound"),
+    [
+        ("capturetarget", "card", "card+sdram"),
+        ("capturemode", "Bracketing S 1.0 Steps 3 Pictures", "Single Shot"),
+        ("capturemode", "Continuous Low Speed", "Single Shot"),
+        ("capturemode", "Selftimer 2s", "Selftimer 2s"),
+    ],
+)
+def test_a_sony_sends_one_shot_for_each_release(monkeypatch, key, spoiling, sound):
+    body = plug_in(monkeypatch, SONY)
+    body.choices["capturemode"], body.values[key] = ["Single Shot", spoiling], spoiling
+    assert Lock(Camera(), {}).apply() == []
+    assert body.values[key] == sound
 
 
 def test_a_value_that_arrives_step_by_step_is_waited_for(monkeypatch):

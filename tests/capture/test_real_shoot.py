@@ -1,9 +1,11 @@
 """`capture scene` and `capture doctor` on fakes of real cameras."""
 
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
+from capture.prompts import Prompts
 from capture.settings import number
 from capture.virtual_scene import VirtualScene
 from db import Store
@@ -85,6 +87,30 @@ def test_a_camera_stuck_on_jpeg_is_told_so_once_and_its_frames_are_marked(captur
     body.expose = lambda: [("jpg", encode_image(next(images), ".jpg", "srgb"))]
     assert capture(*SHOOT, "--yes").count("choose RAW") == 1
     assert [frame.linear for frame in stored().frames] == [False] * 3
+
+
+def test_a_nikon_whose_formats_are_misnamed_is_judged_by_its_files_and_set_by_hand(capture, connect):
+    body = connect(NIKON)
+    raw, really_raw = body.expose, "NEF+Fine"
+    body.choices["imagequality"].append("Unknown value 0008")
+    body.values["controlmode"], body.choices["controlmode"] = "0", ["0", "1"]
+
+    def expose():
+        jpeg = body.values["imagequality"] != really_raw
+        body.values["controlmode"] = "1"
+        return [("jpg", JPEG)] if jpeg else raw()
+
+    def choose(prompts, *choices, unattended):
+        if "retry" in choices and body.values["controlmode"] == "0":
+            body.values["imagequality"] = really_raw
+            return "retry"
+        return unattended
+
+    body.expose = expose
+    with patch.object(Prompts, "choose", choose):
+        printed = capture(*SHOOT)
+    assert printed.count("choose RAW") == 1 and "format from" not in printed
+    assert [frame.linear for frame in stored().frames] == [True] * 3 and body.files == {}
 
 
 def test_an_interrupted_download_does_not_put_later_frames_one_light_behind(capture, connect):

@@ -85,6 +85,19 @@ def test_a_stopped_scene_is_refused_by_name_and_then_resumed_as_it_was_begun(reh
     assert scene.lights_off and scene.status == "accepted"
 
 
+def test_resuming_refuses_another_exposure_while_a_frame_stands(rehearse):
+    begun = ("desk", "--resume", "--lights", 3, "--shutter", "1/60")
+    rehearse(*begun, keys=" s")
+    before = Path("scenes.db").read_bytes()
+    for option, value in (("--shutter", "1/200"), ("--aperture", "8"), ("--iso", "400")):
+        assert f"leave out {option}" in rehearse("desk", "--resume", "--yes", option, value, ok=False)
+    assert Path("scenes.db").read_bytes() == before
+    assert "Locked aperture f/2.8, shutter 0.0200s" in rehearse(*begun, keys="s")
+    Store.open("scenes.db").decide_frames(stored().frames, "rejected")
+    rehearse("desk", "--resume", "--shutter", "1/200", keys=" s")
+    assert stored().frames[-1].settings["shutter"] == 0.005
+
+
 def test_resuming_judges_against_earlier_frames_and_reshoots_rejected_ones(rehearse):
     rehearse("desk", "--yes", "--lights", 3)
     Store.open("scenes.db").decide_frames([stored().frames[1]], "rejected")

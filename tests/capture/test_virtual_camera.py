@@ -46,7 +46,7 @@ def test_a_dng_goes_in_and_the_same_linear_values_come_out(camera):
 def test_a_locked_shutter_snaps_to_the_cameras_and_exposes_the_file(camera):
     tether = tether_of(camera, shutter="1/60", aperture="5.6")
     files = tether.shoot()
-    assert tether.lock.values == {"shutter": "0.0200s", "aperture": "f/5.6"}
+    assert tether.lock.values == {"shutter": "0.0200s", "aperture": "f/5.6", "destination": "Internal RAM"}
     assert files[0].decode(WIDTH).info.shutter == 0.02
     np.testing.assert_allclose(pixels(files), RAMP[2:-2, 2:-2] / 2, atol=1e-4)
     assert tether.lock.restore() == [] and camera.read("shutterspeed").value == "0.0100s"
