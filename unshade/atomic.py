@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -20,8 +20,10 @@ def atomic_path(path: Path, *, durable: bool = True) -> Iterator[Path]:
         if durable:
             _sync(scratch, os.O_RDWR)
         scratch.replace(path)
-        if durable and os.name == "posix":
-            _sync(path.parent, os.O_RDONLY)
+        if durable:
+            # Windows and some shared folders cannot sync a folder. SQLite passes over that too.
+            with suppress(OSError):
+                _sync(path.parent, os.O_RDONLY)
     finally:
         scratch.unlink(missing_ok=True)
 

@@ -1,8 +1,10 @@
+import errno
 import itertools
 import os
 import random
 import shutil
 import signal
+import stat
 import subprocess
 import sys
 import time
@@ -118,6 +120,15 @@ def test_a_full_disk_is_one_line_and_keeps_what_was_saved(store):
         store.add_frame(scene, b"late", "late.png", size=SIZE, settings={"padding": "x" * 100_000})
     assert store.reload(scene) == scene
     assert store.verify().problems == []
+
+
+def test_a_file_system_that_cannot_sync_a_folder_takes_originals(store, monkeypatch):
+    def sync_files_only(descriptor):
+        if stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr(os, "fsync", sync_files_only)
+    assert store.original(store.keep(b"light", "0.png")).read_bytes() == b"light"
 
 
 def test_a_commit_is_flushed_through_to_the_drive(store):
