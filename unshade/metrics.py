@@ -1,7 +1,7 @@
 """The field's error measures, on linear NumPy images of shape (H, W) or (H, W, C).
 
 The estimate always comes first and is the side that gets scaled, so that neither a
-zero nor a dimmer estimate can lower an error. Masks are (H, W) bool.
+zero nor a dimmer estimate can lower an error. Masks are (H, W), true or non-zero where pixels count.
 """
 
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from unshade.colour import grey
 from unshade.errors import UnshadeError
 from unshade.layers import Layers
 
@@ -17,6 +18,7 @@ MIT_WINDOW = 20
 WHDR_EQUAL_RATIO = 1.1
 LIT_FRACTION = 0.02
 """A pixel is lit where it has this share of its frame's 99th percentile."""
+_ROWS_AT_ONCE = 8
 
 
 def si_mse(estimate: np.ndarray, truth: np.ndarray, mask: np.ndarray | None = None) -> float:
@@ -113,25 +115,46 @@ def consistency(
 
 def mpre(layers: Sequence[Layers], frames: Sequence[np.ndarray], valid: np.ndarray | None = None) -> float:
     """Mean pixel reconstruction error: each frame against its shading times every frame's reflectance."""
-    errors = [
-        si_mse(lit.shading * painted.reflectance, frame, valid)
-        for lit, frame in zip(layers, frames, strict=True)
-        for painted in layers
-    ]
-    return float(np.mean(errors))
+    inside = _scored(valid, frames[0].shape[:2])
+    cross, own, true = np.zeros((3, len(frames), len(frames)))
+    # Every pair's sums come from two matrix products, a band of rows at a time.
+    for top in range(0, len(inside), _ROWS_AT_ONCE):
+        rows = slice(top, top + _ROWS_AT_ONCE)
+        image, shading, reflectance = (
+            _flattened(pictures, rows, inside)
+            for pictures in (frames, [x.shading for x in layers], [x.reflectance for x in layers])
+        )
+        cross += (image * shading) @ reflectance.T
+        own += shading**2 @ (reflectance**2).T
+        true += np.einsum("ij,ij->i", image, image)[:, None]
+    return float(_residual(cross, own, true).mean() / (3 * np.count_nonzero(inside)))
+
+
+def _flattened(pictures: Sequence[np.ndarray], rows: slice, inside: np.ndarray) -> np.ndarray:
+    """(N, values): these rows of each picture, in three channels, and 0 outside the mask."""
+    band = np.empty((len(pictures), *inside[rows].shape, 3))
+    for copy, picture in zip(band, pictures, strict=True):
+        copy[:] = np.atleast_3d(picture[rows])
+    band[:, ~inside[rows]] = 0
+    return band.reshape(len(pictures), -1)
+
+
+def _scored(mask: np.ndarray | None, shape: tuple[int, ...]) -> np.ndarray:
+    mask = np.ones(shape, bool) if mask is None else np.asarray(mask, bool)
+    if not mask.any():
+        raise UnshadeError("the mask leaves no pixel to score")
+    return mask
 
 
 def _grey(image: np.ndarray) -> np.ndarray:
-    return np.atleast_3d(image).mean(axis=2)
+    return grey(np.atleast_3d(image))
 
 
 def _products(estimate: np.ndarray, truth: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
     """(4, H, W): estimate x truth, estimate squared, truth squared and the count, summed over channels."""
     if estimate.shape[:2] != truth.shape[:2]:
         raise UnshadeError(f"an estimate of {estimate.shape[:2]} cannot be scored against {truth.shape[:2]}")
-    mask = np.ones(truth.shape[:2], bool) if mask is None else mask
-    if not mask.any():
-        raise UnshadeError("the mask leaves no pixel to score")
+    mask = _scored(mask, truth.shape[:2])
     inside = [np.where(mask[..., None], np.atleast_3d(x), 0).astype(np.float64) for x in (estimate, truth)]
     guess, true = np.broadcast_arrays(*inside)
     sums = [np.einsum("ijc,ijc->ij", a, b) for a, b in ((guess, true), (guess, guess), (true, true))]

@@ -6,7 +6,7 @@ import numpy as np
 
 from unshade.colour import grey
 from unshade.errors import UnshadeError
-from unshade.gradients import Pair, both_inside, differences, floored, reintegrate
+from unshade.gradients import Pair, floored, reintegrate
 
 
 def frame_derivatives(frames: Sequence[np.ndarray], valid: np.ndarray | None = None) -> Pair:
@@ -14,13 +14,8 @@ def frame_derivatives(frames: Sequence[np.ndarray], valid: np.ndarray | None = N
 
     Frames are (H, W) or (H, W, C). `valid` is (H, W), or (N, H, W) with a mask for each frame.
     """
-    stacks: tuple[list[np.ndarray], list[np.ndarray]] = ([], [])
-    for frame, mask in zip(frames, _masks(frames, valid), strict=True):
-        logs = np.log(floored(frame, mask))
-        for stack, derivative, inside in zip(stacks, differences(logs), both_inside(mask), strict=True):
-            derivative[~inside] = np.nan
-            stack.append(derivative)
-    return np.stack(stacks[0]), np.stack(stacks[1])
+    logs = _logs(frames, valid)
+    return np.diff(logs, axis=2), np.diff(logs, axis=1)
 
 
 def median_of_valid(stack: np.ndarray) -> np.ndarray:
@@ -29,12 +24,6 @@ def median_of_valid(stack: np.ndarray) -> np.ndarray:
     count = (~np.isnan(stack)).sum(axis=0, keepdims=True)
     middle = np.concatenate([np.maximum(count - 1, 0) // 2, count // 2])
     return np.nan_to_num(np.take_along_axis(ordered, middle, axis=0).mean(axis=0))
-
-
-def median_derivatives(frames: Sequence[np.ndarray], valid: np.ndarray | None = None) -> Pair:
-    """The median of `frame_derivatives`: (H, W-1, ...) and (H-1, W, ...)."""
-    dx, dy = frame_derivatives(frames, valid)
-    return median_of_valid(dx), median_of_valid(dy)
 
 
 def weiss_reflectance(frames: Sequence[np.ndarray], valid: np.ndarray | None = None) -> np.ndarray:
@@ -46,14 +35,29 @@ def weiss_reflectance(frames: Sequence[np.ndarray], valid: np.ndarray | None = N
     seen = np.logical_or.reduce(masks)
     if not seen.any():
         raise UnshadeError("the masks leave no pixel of any frame")
-    brightness = np.exp(reintegrate(*median_derivatives([grey(frame) for frame in frames], masks), seen))
-    total = np.sum([np.where(m[..., None], f, 0) for f, m in zip(frames, masks, strict=True)], axis=0)
+    logs = _logs([grey(frame) for frame in frames], masks)
+    dx, dy = (median_of_valid(np.diff(logs, axis=axis)) for axis in (2, 1))
+    brightness = np.exp(reintegrate(dx, dy, seen))
+    total = np.zeros(frames[0].shape, np.float32)
+    for frame, mask in zip(frames, masks, strict=True):
+        total += np.where(mask[..., None], frame, 0)
     total = np.maximum(total, 1e-9)
     reflectance = total * (brightness * seen / grey(total))[..., None]
     return (reflectance / np.percentile(reflectance[seen], 99.5)).astype(np.float32)
 
 
+def _logs(frames: Sequence[np.ndarray], valid: np.ndarray | None) -> np.ndarray:
+    """Each frame's logarithm, in one array; NaN where not valid."""
+    masks = _masks(frames, valid)
+    logs = np.empty((len(frames), *frames[0].shape), np.float32)
+    for log, frame, mask in zip(logs, frames, masks, strict=True):
+        np.log(floored(frame, mask), out=log)
+        log[~mask] = np.nan
+    return logs
+
+
 def _masks(frames: Sequence[np.ndarray], valid: np.ndarray | None) -> np.ndarray:
     if len(frames) < 2 or len({frame.shape for frame in frames}) > 1:
         raise UnshadeError("Weiss's estimate needs two or more registered frames of one size")
-    return np.broadcast_to(True if valid is None else np.asarray(valid), (len(frames), *frames[0].shape[:2]))
+    valid = np.asarray(True if valid is None else valid, bool)
+    return np.broadcast_to(valid, (len(frames), *frames[0].shape[:2]))

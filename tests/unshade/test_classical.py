@@ -4,7 +4,7 @@ import pytest
 from unshade import UnshadeError
 from unshade.retinex import retinex_shading
 from unshade.tappen import TappenOptions, label_map, tappen_shading
-from unshade.weiss import median_derivatives, weiss_reflectance
+from unshade.weiss import frame_derivatives, median_of_valid, weiss_reflectance
 
 Y, X = np.indices((64, 80))
 WHOLE = np.ones(X.shape, bool)
@@ -53,14 +53,15 @@ def test_weiss_removes_moving_shadows_and_skips_masked_pixels():
         valid[index, 2:8, 70:] = False
     ratio = weiss_reflectance(frames, valid) / PAINT
     assert ratio.std() / ratio.mean() < 0.005
+    np.testing.assert_array_equal(weiss_reflectance(frames, valid * np.uint8(255)) / PAINT, ratio)
 
 
 def test_median_derivatives_are_zero_where_no_frame_is_valid():
-    dx, dy = median_derivatives([IMAGE, IMAGE], X < 20)
+    dx, dy = map(median_of_valid, frame_derivatives([IMAGE, IMAGE], X < 20))
     assert (dx.shape, dy.shape) == ((64, 79, 3), (63, 80, 3))
     assert not dx[:, 19:].any() and dx[:, :19].all()
     with pytest.raises(UnshadeError, match="two or more"):
-        median_derivatives([IMAGE])
+        weiss_reflectance([IMAGE])
 
 
 def test_the_label_map_shows_paint_white_and_shading_black():

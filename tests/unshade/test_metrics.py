@@ -38,6 +38,7 @@ def test_neither_scale_nor_zero_nor_masked_pixels_lower_an_error(metric):
     mask[:5] = False
     error = metric(estimate, truth, mask)
     assert metric(np.where(mask[..., None], estimate * 1e-7, np.nan), truth, mask) == pytest.approx(error)
+    assert metric(estimate, truth, mask * np.uint8(255)) == error
     assert metric(estimate * 0, truth, mask) > error > 0
     assert metric(truth * 3, truth, mask) == pytest.approx(0, abs=1e-12)
 
@@ -81,3 +82,19 @@ def test_mpre_averages_over_every_pair_of_frames():
     assert mpre([Layers(a, flat), Layers(b, flat)], [a, b]) == pytest.approx(
         (si_mse(a, b) + si_mse(b, a)) / 4
     )
+
+
+@given(st.integers(0, 999), st.integers(1, 30), st.integers(1, 4), st.sampled_from([1, 3]))
+def test_mpre_equals_a_plain_loop(seed, height, count, channels):
+    rng = np.random.default_rng(seed)
+    frames, reflectances, shadings = rng.random((3, count, height, 9, 3))
+    valid = rng.random((height, 9)) < 0.7
+    valid[0, 0] = True
+    frames[:, ~valid] = reflectances[:, ~valid] = np.nan
+    layers = list(map(Layers, reflectances, shadings[..., :channels]))
+    errors = [
+        si_mse(lit.shading * painted.reflectance, frame, valid)
+        for lit, frame in zip(layers, frames, strict=True)
+        for painted in layers
+    ]
+    assert mpre(layers, frames, valid) == pytest.approx(np.mean(errors))
