@@ -47,3 +47,8 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'unshade' has no attribute {name!r}")
     return getattr(import_module(f"unshade.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    """For `help` and tab completion, which would not see what is still to be loaded."""
+    return [*globals(), *_HOMES]

@@ -8,7 +8,7 @@ import numpy as np
 from unshade.colour import grey
 from unshade.errors import UnshadeError
 from unshade.layers import Layers
-from unshade.sheet import sample
+from unshade.sampling import sample
 from unshade.sizes import shrink
 
 
@@ -37,7 +37,8 @@ def retexture(
     if texture.shape[-1] == 4:
         cover *= texture[..., 3:]
     image = layers.reflectance * layers.shading
-    image[box] = (1 - cover) * image[box] + cover * texture[..., :3] * layers.shading[box]
+    image[box] *= 1 - cover
+    image[box] += texture[..., :3] * (cover * layers.shading[box])
     return image
 
 

@@ -90,6 +90,12 @@ def test_results_inside_the_input_folder_are_not_decomposed_in_turn(unshade, out
         assert done.out == [f"{out}/a_sheet.png"]
 
 
+def test_the_masks_in_a_folder_are_not_decomposed(unshade):
+    for name in ("in/A.jpg", "in/a_mask.png", "in/mask.png", "in/tribal_mask.png"):
+        save_photo(name)
+    assert unshade("decompose", "in", *RETINEX).out == ["out/A_sheet.png", "out/tribal_mask_sheet.png"]
+
+
 def test_what_is_masked_or_transparent_does_not_sway_the_rest(unshade):
     image, other, mask = save_photo("a.exr"), save_photo("b.exr", seed=1), save_mask("mask.png")
     mixed = np.where(mask[..., None], image, other)

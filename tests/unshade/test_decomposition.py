@@ -109,3 +109,7 @@ def test_pickles_and_newer_models_are_refused(tmp_path):
     save_file(load_file(SHIPPED), tmp_path / "model.safetensors", {"unshade": json.dumps({"format": 99})})
     with pytest.raises(UnshadeError, match="newer"):
         unshade.load_model(tmp_path)
+
+
+def test_help_and_completion_see_every_public_name():
+    assert set(unshade.__all__) <= set(dir(unshade))

@@ -7,8 +7,8 @@ import numpy as np
 
 from train.evaluate.protocol import Trial
 from unshade.files import encode_image
-from unshade.gradients import white_level
 from unshade.layers import Layers
+from unshade.sheet import exposed
 from unshade.sizes import shrink
 
 _SIDE, _MOST_FRAMES = 360, 3
@@ -25,19 +25,19 @@ def panels(trial: Trial, answers: list[Layers]) -> list[Panel]:
     images, answer = trial.images[:_MOST_FRAMES], answers[0]
     masks = trial.masks or [np.ones(image.shape[:2], bool) for image in images]
     if len(images) > 1:
-        shown = {f"frame {i + 1}": _exposed(image, masks[i]) for i, image in enumerate(images)}
+        shown = {f"frame {i + 1}": _small(image, masks[i]) for i, image in enumerate(images)}
         shown |= {
-            f"reflectance {i + 1}": _exposed(answers[i].reflectance, masks[i]) for i in range(len(images))
+            f"reflectance {i + 1}": _small(answers[i].reflectance, masks[i]) for i in range(len(images))
         }
     else:
         layers = {"input": images[0], "reflectance": answer.reflectance, "shading": answer.shading}
         if trial.truth:
             layers |= {"true reflectance": trial.truth.reflectance, "true shading": trial.truth.shading}
-        shown = {caption: _exposed(layer, masks[0]) for caption, layer in layers.items()}
+        shown = {caption: _small(layer, masks[0]) for caption, layer in layers.items()}
         if trial.marked:
             shown["comparisons it gets wrong"] = trial.marked(shown["input"], answer)
     return [Panel(caption, b64encode(encode_image(x, ".jpg")).decode()) for caption, x in shown.items()]
 
 
-def _exposed(layer: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    return shrink(np.where(mask[..., None], layer * np.float32(0.9 / white_level(layer, mask)), 0), _SIDE)
+def _small(layer: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    return shrink(exposed(layer, mask), _SIDE)

@@ -42,7 +42,9 @@ def retexture_file(
     region = Mask.read(mask).inside
     image, opaque = splitter.read(photo)
     check_same_size(photo, image, mask, region)
-    _write(out, retexture(splitter.split(image, opaque), region, texture, tile=tile))
+    layers = splitter.split(image, opaque)
+    del image
+    _write(out, retexture(layers, region, texture, tile=tile))
 
 
 def swap_files(
@@ -52,9 +54,10 @@ def swap_files(
     one, other = distinct_names([first, second], [Path(first.stem), Path(second.stem)])
     results = [out / f"{one}_lit_as_{other}{suffix}", out / f"{other}_lit_as_{one}{suffix}"]
     _refuse(results, [first, second], overwrite)
-    frames = splitter.read(first), splitter.read(second)
+    frames = [splitter.read(first), splitter.read(second)]
     check_same_size(first, frames[0][0], second, frames[1][0])
-    swapped = swap_lighting(*(splitter.split(*frame) for frame in frames))
+    # Each frame is let go as soon as it is split.
+    swapped = swap_lighting(splitter.split(*frames.pop(0)), splitter.split(*frames.pop(0)))
     for result, image in zip(results, swapped, strict=True):
         _write(result, image)
     return results
@@ -67,7 +70,7 @@ def _refuse(results: list[Path], inputs: list[Path], overwrite: bool) -> None:
 
 def _read_texture(path: Path, encoding: str | None) -> np.ndarray:
     texture = read_photo(path, encoding)
-    return np.dstack([texture.pixels, texture.valid])
+    return texture.pixels if texture.valid.all() else np.dstack([texture.pixels, texture.valid])
 
 
 def _colour(name: str) -> np.ndarray:

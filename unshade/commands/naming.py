@@ -61,13 +61,15 @@ def refuse_unwritable(folder: Path) -> None:
 
 
 def _photos_under(folder: Path, out: Path) -> list[Path]:
-    """In order, without hidden files and without the results of an earlier run into `out`."""
+    """In order, without hidden files, masks, or the results of an earlier run into `out`."""
     photos, out = [], out.resolve()
     for top, folders, names in os.walk(folder, onerror=_reraise):
         folders[:] = [name for name in folders if not name.startswith(".")]
         holds_results = Path(top).resolve().is_relative_to(out)
-        for photo in (Path(top, name) for name in names if is_photo(name)):
-            if not (holds_results and photo.stem.endswith(_RESULT_ENDINGS)):
+        here = [Path(top, name) for name in names if is_photo(name)]
+        masks = {"mask.png", *(f"{photo.stem.lower()}_mask.png" for photo in here)}
+        for photo in here:
+            if not (photo.name.lower() in masks or (holds_results and photo.stem.endswith(_RESULT_ENDINGS))):
                 photos.append(photo)
     return sorted(photos)
 

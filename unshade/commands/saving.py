@@ -8,7 +8,7 @@ import numpy as np
 
 from unshade.files import write_image
 from unshade.layers import Layers
-from unshade.sheet import sample
+from unshade.sampling import sample
 
 _LEVELS = 65535
 _ROWS_AT_ONCE = 64
