@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from curate.flags import GEOMETRY
+
 if TYPE_CHECKING:
     from db import Decision, Frame, Scene, Store
 
@@ -17,8 +19,6 @@ def named_scenes(store: Store, names: Sequence[str]) -> list[Scene]:
 
 def misaligned_frames(scene: Scene) -> list[Frame]:
     """Those with a geometry flag that no person has ruled on."""
-    from curate.flags import GEOMETRY
-
     waiting = (frame for frame in scene.frames if frame.status == "review")
     return [frame for frame in waiting if any(flag.holds and flag.name in GEOMETRY for flag in frame.flags)]
 

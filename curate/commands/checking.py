@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from curate import batches, triage
+from curate import batches, report, triage
 from curate.commands import JsonOption, OptionalScenes, SizeOption, counting, open_store, outcomes
 from curate.listing import print_json, scene_json
 from unshade.errors import UnshadeError
@@ -26,7 +26,7 @@ def check(
     """Check what is unchecked, or the scenes named.
 
     Clean scenes are accepted and flagged ones wait in review. A person's decision is never changed.
-    Every scene is then listed.
+    The scenes named are then listed, or else every scene. --json always has every scene.
 
     Example: curate check --tolerance 0.5
     """
@@ -38,6 +38,8 @@ def check(
         failures = batches.check(store, due, tolerance, on_progress)
     if json:
         print_json([scene_json(scene) for scene in store.scenes()])
+    elif scenes:
+        report.print_scenes(store.scenes(scene.id for scene in due))
     else:
         outcomes.print_checked(store.scenes(scene.id for scene in due), store.outlines())
     outcomes.fail_if_any(failures)
@@ -55,7 +57,7 @@ def fix(scenes: OptionalScenes = None, db: DbOption = DEFAULT_DB) -> None:
     chosen = triage.named_scenes(store, scenes) if scenes else triage.misaligned_scenes(store)
     with counting("Fixing") as on_progress:
         failures = batches.fix(store, chosen, on_progress)
-    outcomes.print_fixed(store.scenes(scene.id for scene in chosen))
+    outcomes.print_fixed(store.scenes(scene.id for scene in chosen), store.outlines())
     outcomes.fail_if_any(failures)
 
 

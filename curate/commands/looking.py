@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from curate import report
+from curate import flags, report
 from curate.commands import JsonOption, open_store, outcomes
 from curate.listing import print_json, scene_json
+from unshade.errors import UnshadeError
 from unshade.terminal import DEFAULT_DB, DbOption
 
 
@@ -29,6 +30,8 @@ def list_scenes(
 
     Example: curate list --status review
     """
+    if flag is not None and flag not in flags.ALL:
+        raise UnshadeError(f"there is no flag {flag!r}: choose from {', '.join(flags.ALL)}")
     store = open_store(db)
     outlines = store.matching(status, flag, tag)
     if json:

@@ -32,9 +32,11 @@ def print_checked(checked: Sequence[Scene], everything: Sequence[Outline]) -> No
         say("Next: `curate fix` mends what it can, and `curate review` shows the rest.")
 
 
-def print_fixed(scenes: Sequence[Scene]) -> None:
+def print_fixed(scenes: Sequence[Scene], everything: Sequence[Outline]) -> None:
     print_scenes(scenes)
     say(f"Tried {summary(scenes)}" if scenes else "Nothing in review is misaligned.")
+    if waiting := sum(outline.waiting for outline in everything):
+        say(f"Next: `curate review` shows the {counted(waiting, 'scene')} still waiting.")
 
 
 def print_decided(scenes: Sequence[Scene]) -> None:

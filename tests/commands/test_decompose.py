@@ -90,6 +90,13 @@ def test_results_inside_the_input_folder_are_not_decomposed_in_turn(unshade, out
         assert done.out == [f"{out}/a_sheet.png"]
 
 
+def test_a_tappen_run_given_to_the_network_names_its_method(unshade):
+    save_photo("a.png")
+    Path("tappen.json").touch()
+    (line,) = unshade("decompose", "a.png", "--out", "out", "--model", ".", ok=False).err
+    assert "--method tappen" in line
+
+
 def test_the_masks_in_a_folder_are_not_decomposed(unshade):
     for name in ("in/A.jpg", "in/a_mask.png", "in/mask.png", "in/tribal_mask.png"):
         save_photo(name)

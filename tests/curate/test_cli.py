@@ -88,9 +88,16 @@ def test_rejecting_the_misaligned_spares_what_a_person_accepted(curate, store):
     assert [len(scene.frames) for scene in store.accepted_scenes()] == [3, 3, 2]
 
 
+def test_checking_a_named_scene_reports_on_it_alone(curate):
+    said = curate("check", "knocked")
+    assert "the camera moved" in said and "nudged" not in said
+
+
 def test_fix_mends_everything_in_one_step_of_undo(curate, store):
     originals = fingerprint(store.folder / "originals")
-    assert "shifted (fixed)" in curate("fix")
+    assert "the 2 scenes still waiting" in curate("fix", "clean")
+    said = curate("fix")
+    assert "shifted (fixed)" in said and "waiting" not in said
     assert set(status_of(store).values()) == {"accepted"}
     assert fingerprint(store.folder / "originals") == originals
     curate("undo")
@@ -103,6 +110,7 @@ def test_tags_notes_and_filters(curate):
     curate("note", "knocked", "the cat did it")
     listed = json.loads(curate("list", "--tag", "wood", "--flag", "shifted", "--status", "review", "--json"))
     assert [(scene["scene"], scene["tags"]) for scene in listed] == [("knocked", ["wood"])]
+    assert "moved-object" in curate("list", "--flag", "moved", ok=False)
     assert all(words in curate("show", "knocked") for words in ("virtual", "the cat did it", "7.0 px"))
     counts = json.loads(curate("stats", "--json"))
     assert (counts["frames"], counts["tags"]) == ({"accepted": 7, "review": 2}, {"wood": 2, "dull": 1})

@@ -137,10 +137,24 @@ def test_the_page_is_self_contained_and_names_stay_text(tmp_path):
     assert [name for _, name, _ in row.worst] == sorted(names, key=lambda n: -row.cases[n]["LMSE"])[:4]
 
 
-@pytest.mark.parametrize("options", [{"split": "test"}, {"encoded": True}, {"ids": "x"}, {"db": "other.db"}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"split": "test"},
+        {"encoded": True},
+        {"ids": "x"},
+        {"db": "other.db"},
+        {"solver": True, "methods": ["retinex"]},
+    ],
+)
 def test_an_option_that_would_do_nothing_is_refused(tmp_path, options):
     with pytest.raises(UnshadeError, match=f"--{next(iter(options))}"):
         Request(make_mit(tmp_path), **options).run()
+
+
+def test_a_run_given_as_the_data_set_is_pointed_to_its_option(tmp_path):
+    with pytest.raises(UnshadeError, match="as --model"):
+        Request(make_run(tmp_path)).run()
 
 
 def test_the_search_finds_a_minimum_far_from_the_papers_values():

@@ -1,7 +1,7 @@
 """The rows of the table: baselines, our methods and trained models."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +9,12 @@ import numpy as np
 
 from train.evaluate.protocol import Case, Protocol, Trial
 from unshade.colour import grey
+from unshade.commands.options import is_tappen_run
+from unshade.decomposition import decompose
 from unshade.errors import UnshadeError
 from unshade.layers import Layers
+from unshade.model import load_model
 from unshade.weiss import weiss_reflectance
-
-_TAPPEN_FILE = "tappen.json"
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Contender:
     notes: Callable[[], list[str]] = list
     """What a reader should know, once every case is answered."""
     baseline: bool = False
+    is_network: bool = False
 
 
 FLAT = [
@@ -45,17 +47,15 @@ def method_contender(method: str, protocol: Protocol, solver: bool | None = None
 
 def model_contender(path: Path, solver: bool | None = None) -> Contender:
     """A run of `train hybrid` or of `train tappen`."""
-    if path.name == _TAPPEN_FILE or (path / _TAPPEN_FILE).exists():
+    if is_tappen_run(path):
         return _tappen(str(path), path, slides=False)
     return _network(str(path), path, solver)
 
 
 def _network(name: str, path: Path | None, solver: bool | None) -> Contender:
-    from unshade.model import load_model
-
     model = load_model(path)
     name += {None: "", True: ", with the solver", False: ", without the solver"}[solver]
-    return _decomposing(name, model.trained_on, model=model, solver=solver)
+    return replace(_decomposing(name, model.trained_on, model=model, solver=solver), is_network=True)
 
 
 def _tappen(name: str, path: Path | None, slides: bool) -> Contender:
@@ -67,8 +67,6 @@ def _tappen(name: str, path: Path | None, slides: bool) -> Contender:
 
 
 def _decomposing(name: str, trained_on: Sequence[str], **arguments: Any) -> Contender:
-    from unshade.decomposition import decompose
-
     notes: set[str] = set()
 
     def answer(_: Case, trial: Trial) -> list[Layers]:

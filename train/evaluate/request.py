@@ -9,7 +9,9 @@ from train.evaluate.contenders import Contender, method_contender, model_contend
 from train.evaluate.protocol import Protocol
 from train.evaluate.results import results_contender
 from train.evaluate.scoring import Report, evaluate
+from unshade.commands.options import is_tappen_run
 from unshade.errors import UnshadeError
+from unshade.model import MODEL_FILE
 from unshade.terminal import DEFAULT_DB
 
 DEFAULT_METHODS = ("net", "tappen", "retinex")
@@ -37,6 +39,8 @@ class Request:
 
     def _protocol(self) -> Protocol:
         if self.data:
+            if (self.data / MODEL_FILE).exists() or is_tappen_run(self.data):
+                raise UnshadeError(f"{self.data} is a run, not a data set: give it as --model {self.data}")
             if self.db != DEFAULT_DB:
                 raise UnshadeError("one table scores one set: give either a data set's folder or --db")
             return folder_protocol(
@@ -51,8 +55,11 @@ class Request:
 
     def _contenders(self, protocol: Protocol) -> list[Contender]:
         methods = self.methods if self.methods or self.models or self.results else DEFAULT_METHODS
-        return [
+        contenders = [
             *(method_contender(str(method), protocol, self.solver) for method in dict.fromkeys(methods)),
             *(model_contender(model, self.solver) for model in dict.fromkeys(self.models)),
             *(results_contender(folder, protocol, self.encoding) for folder in dict.fromkeys(self.results)),
         ]
+        if self.solver is not None and not any(contender.is_network for contender in contenders):
+            raise UnshadeError("--solver and --no-solver are for a network, and none is scored: leave it out")
+        return contenders

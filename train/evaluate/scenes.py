@@ -6,6 +6,7 @@ import numpy as np
 
 from db import Scene, Store
 from train.evaluate.protocol import Case, Protocol, Trial, Unscorable
+from train.sources import real_if_any
 from unshade.errors import UnshadeError
 from unshade.layers import Layers
 from unshade.metrics import LIT_FRACTION, consistency, lit_everywhere, mpre
@@ -25,10 +26,10 @@ def store_protocol(store: Store, split: str) -> Protocol:
             "or try --split all"
         )
     notes = []
-    if 0 < (virtual := sum(scene.virtual for scene in scenes)) < len(scenes):
+    scored = real_if_any(scenes)
+    if virtual := len(scenes) - len(scored):
         notes.append(f"{virtual} virtual scene(s) are left out, so that these figures are of real ones.")
-        scenes = [scene for scene in scenes if not scene.virtual]
-    elif virtual:
+    elif scored[0].virtual:
         notes.append("Every scene is virtual: these figures say nothing of real photographs.")
     rules = [
         "Input: each accepted frame, registered and masked, linear, "
@@ -42,7 +43,7 @@ def store_protocol(store: Store, split: str) -> Protocol:
         "A flat reflectance is perfect on MPRE and spread: read them with contrast, "
         "and with a score on true layers.",
     ]
-    cases = [_case(store, scene) for scene in scenes]
+    cases = [_case(store, scene) for scene in scored]
     title = f"The {_SPLITS[split]} scenes of {store.path.name}"
     return Protocol(title, rules, "inconsistency", cases, has_lights=True, notes=notes)
 

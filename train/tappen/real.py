@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from db import Scene, Store
 from train.evaluate.scenes import read_scene
+from train.sources import real_if_any
 from train.tappen.fitting import Sample, draw
 from train.tappen.images import FEWEST_LIGHTS, from_frames
 from unshade.errors import UnshadeError
@@ -23,13 +24,13 @@ _MOST_FRAMES, _MOST_HELD_OUT = 4, 12
 class RealScenes:
     def __init__(self, store: Store) -> None:
         self.store = store
-        scenes = store.accepted_scenes()
+        accepted = store.accepted_scenes()
+        scenes = real_if_any(accepted)
         self.left_out: list[str] = []
         """A line for each kind of accepted scene that is not learnt from."""
-        if 0 < (virtual := sum(scene.virtual for scene in scenes)) < len(scenes):
+        if virtual := len(accepted) - len(scenes):
             self.left_out.append(f"{virtual} virtual scene(s) left out, since the store has real ones")
-            scenes = [scene for scene in scenes if not scene.virtual]
-        elif virtual:
+        elif any(scene.virtual for scene in scenes):
             self.left_out.append("every scene in this store is virtual, so no label is real")
         self.held_out = [scene for scene in scenes if scene.split == "validation"]
         training = [scene for scene in scenes if scene.split != "validation"]

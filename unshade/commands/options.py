@@ -48,6 +48,11 @@ _METHODS_OF = {
 }
 
 
+def is_tappen_run(path: Path) -> bool:
+    """Whether `train tappen` wrote this folder or file. Asking `unshade.tappen` would load Numba."""
+    return path.name == "tappen.json" or (path / "tappen.json").exists()
+
+
 def make_splitter(
     method: Method,
     model: Path | None,
@@ -66,6 +71,8 @@ def make_splitter(
         methods = _METHODS_OF.get(flag, (Method.TAPPEN,))
         if value is not None and value is not False and method not in methods:
             raise UnshadeError(f"{flag} is only for --method {' or '.join(methods)}. Leave one of them out.")
+    if model and method == Method.NET and is_tappen_run(model):
+        raise UnshadeError(f"{model} is a run of `train tappen`. Add --method tappen.")
     options = None
     if method == Method.TAPPEN:
         from unshade.tappen import TappenOptions
