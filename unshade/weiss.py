@@ -6,7 +6,7 @@ import numpy as np
 
 from unshade.colour import grey
 from unshade.errors import UnshadeError
-from unshade.gradients import Pair, floored, reintegrate
+from unshade.gradients import DARK_FRACTION, Pair, floored, reintegrate, white_level
 
 
 def frame_derivatives(frames: Sequence[np.ndarray], valid: np.ndarray | None = None) -> Pair:
@@ -41,7 +41,9 @@ def weiss_reflectance(frames: Sequence[np.ndarray], valid: np.ndarray | None = N
     total = np.zeros(frames[0].shape, np.float32)
     for frame, mask in zip(frames, masks, strict=True):
         total += np.where(mask[..., None], frame, 0)
-    total = np.maximum(total, 1e-9)
+    total = np.maximum(total / white_level(total, seen), 1e-9)
+    # Brightness was raised to a floor. What that added is grey, or the noise of black would show as colour.
+    total += np.maximum(DARK_FRACTION - grey(total), 0)[..., None]
     reflectance = total * (brightness * seen / grey(total))[..., None]
     return (reflectance / np.percentile(reflectance[seen], 99.5)).astype(np.float32)
 

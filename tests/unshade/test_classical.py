@@ -56,6 +56,12 @@ def test_weiss_removes_moving_shadows_and_skips_masked_pixels():
     np.testing.assert_array_equal(weiss_reflectance(frames, valid * np.uint8(255)) / PAINT, ratio)
 
 
+def test_weiss_gives_the_noise_of_a_black_backdrop_no_colour():
+    noise = 3e-4 * (np.random.default_rng(0).random((3, *IMAGE.shape)) < 0.1)
+    backdrop = weiss_reflectance(list(np.where(SQUARE[..., None], IMAGE, noise)))[~SQUARE]
+    assert (backdrop.max(1) < 1.2 * backdrop.min(1)).all()
+
+
 def test_median_derivatives_are_zero_where_no_frame_is_valid():
     dx, dy = map(median_of_valid, frame_derivatives([IMAGE, IMAGE], X < 20))
     assert (dx.shape, dy.shape) == ((64, 79, 3), (63, 80, 3))
