@@ -38,13 +38,8 @@ def retexture_file(
         raise UnshadeError(f"--out is the picture to write: end its name in one of {', '.join(_ENCODINGS)}.")
     inputs = [photo, mask, surface] if isinstance(surface, Path) else [photo, mask]
     _refuse([out], inputs, overwrite)
-    texture = _read_texture(surface, splitter.encoding) if isinstance(surface, Path) else _colour(surface)
-    region = Mask.read(mask).inside
-    image, opaque = splitter.read(photo)
-    check_same_size(photo, image, mask, region)
-    layers = splitter.split(image, opaque)
-    del image
-    _write(out, retexture(layers, region, texture, tile=tile))
+    splitter.load()
+    _write(out, _retextured(photo, mask, surface, splitter, tile))
 
 
 def swap_files(
@@ -54,6 +49,7 @@ def swap_files(
     one, other = distinct_names([first, second], [Path(first.stem), Path(second.stem)])
     results = [out / f"{one}_lit_as_{other}{suffix}", out / f"{other}_lit_as_{one}{suffix}"]
     _refuse(results, [first, second], overwrite)
+    splitter.load()
     frames = [splitter.read(first), splitter.read(second)]
     check_same_size(first, frames[0][0], second, frames[1][0])
     # Each frame is let go as soon as it is split.
@@ -61,6 +57,19 @@ def swap_files(
     for result, image in zip(results, swapped, strict=True):
         _write(result, image)
     return results
+
+
+def _retextured(
+    photo: Path, mask: Path, surface: Path | str, splitter: Splitter, tile: int | None
+) -> np.ndarray:
+    """Apart from the writing, so that the texture and the layers are let go before it."""
+    texture = _read_texture(surface, splitter.encoding) if isinstance(surface, Path) else _colour(surface)
+    region = Mask.read(mask).inside
+    image, opaque = splitter.read(photo)
+    check_same_size(photo, image, mask, region)
+    layers = splitter.split(image, opaque)
+    del image
+    return retexture(layers, region, texture, tile=tile)
 
 
 def _refuse(results: list[Path], inputs: list[Path], overwrite: bool) -> None:

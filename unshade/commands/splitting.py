@@ -44,7 +44,10 @@ class Splitter:
     tappen: "TappenOptions | None" = None
 
     def load(self) -> Callable[..., Layers]:
-        """Load torch and the model, which takes a second the first time, and fails for a bad model."""
+        """Load torch and the model, which takes a second the first time, and fails for a bad model.
+
+        Call it before holding any pixels: importing torch keeps the callers' variables alive for good.
+        """
         return _decomposer(self)
 
     def split(self, image: np.ndarray, inside: np.ndarray | None) -> Layers:
