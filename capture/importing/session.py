@@ -51,6 +51,8 @@ def import_folders(
     if scene_ids and check:
         release_memory()
         _check(Store.open(db), scene_ids, problems)
+    if scene_ids and problems:  # a long import scrolls them out of sight
+        say(f"Not everything went in: see {counted(len(problems), 'error')} above.")
     return problems
 
 

@@ -272,6 +272,7 @@ def test_the_command_checks_and_reports_a_broken_file_in_its_status(tmp_path, ru
     (desk / "broken.jpg").write_text("no picture")
     done = run("capture", "import", desk, ok=False)
     assert done.stderr.count("\n") == 1 and "broken.jpg" in done.stderr
+    assert done.stdout.endswith("Not everything went in: see 1 error above.\n")
     assert "\x1b" not in done.stdout + done.stderr
     assert Store.open(tmp_path / "scenes.db").scenes()[0].status != "unchecked"
 
