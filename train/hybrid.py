@@ -6,6 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from train.allocator import keep_freed_memory
 from train.cluster import Cluster, join_cluster
 from train.loop import Training
 from train.options import Options
@@ -24,6 +25,7 @@ def train_hybrid(
     """Train into the folder `path`, by default the next free one in runs/."""
     with join_cluster(device) as cluster, ExitStack() as held:
         folder, record, spent = cluster.from_leader(lambda: _set_up(options, path, resume, cluster, held))
+        keep_freed_memory()
         training = Training(folder, record, cluster, spent)
         training.run()
         if cluster.leads:
@@ -38,7 +40,7 @@ def _set_up(
     options: Options, path: Path | None, resume: bool, cluster: Cluster, held: ExitStack
 ) -> tuple[RunFolder, Record, float]:
     began = time.monotonic()
-    folder, record = open_run(options, path, resume, cluster)
+    folder, record, source = open_run(options, path, resume, cluster)
     try:
         # The loader's workers outlive a killed run by a few seconds, and share its lock.
         held.enter_context(FileLock(folder.path / ".lock", timeout=10))
@@ -47,7 +49,7 @@ def _set_up(
     start = record.options.start or ("the shipped model" if record.plan.pretrained else "scratch")
     where = f"{cluster.size} x {cluster.device.type}" if cluster.size > 1 else cluster.device
     out.print(f"Training {folder.path} on {where} from {start}: {record.plan.describe()}.")
-    snapshot = fill_run(folder, record)
+    snapshot = fill_run(folder, record, source)
     out.print(_contents(snapshot))
     known = set(load_model(folder.start_model, "cpu").trained_on)
     if seen := [scene.name for scene in snapshot.real_scenes(held_out=True) if known & set(scene.frames)]:

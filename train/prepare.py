@@ -32,7 +32,10 @@ class Source(NamedTuple):
     """Writes a snapshot's files into a folder, with so many renders if it has to make its own."""
 
 
-def open_run(options: Options, path: Path | None, resume: bool, cluster: Cluster) -> tuple[RunFolder, Record]:
+def open_run(
+    options: Options, path: Path | None, resume: bool, cluster: Cluster
+) -> tuple[RunFolder, Record, Source | None]:
+    """A resumed run comes without a source, which may be gone once it is frozen."""
     folder = RunFolder(path) if path else None
     if resume and folder is None:
         raise UnshadeError("--resume needs the run's folder: add --out RUN")
@@ -41,24 +44,27 @@ def open_run(options: Options, path: Path | None, resume: bool, cluster: Cluster
         _require_same(options, record.options)
         if record.processes != cluster.size:
             raise UnshadeError(f"{path} was started on {record.processes} process(es): resume it on as many")
-        return folder, record
+        return folder, record, None
     # With its options repeated, a run that was killed before it began can simply begin.
     if resume and options == Options():
         raise UnshadeError(f"{path} holds no run to resume: check the name")
     if folder and folder.is_used():
         cure = "add --resume to go on with it, or " if folder.record.exists() else ""
         raise UnshadeError(f"{path} is in use: {cure}choose another --out")
-    plan = make_plan(options, find_source(options).scenes, cluster.device)
+    source = find_source(options)
+    plan = make_plan(options, source.scenes, cluster.device)
     _starting_network(options, plan)
+    if not (options.synthetic or options.snapshot):
+        sources.require_own_renders(plan.renders)
     folder, record = folder or RunFolder.numbered(), Record(options.resolved(), plan, cluster.size)
     folder.write_record(record)
-    return folder, record
+    return folder, record, source
 
 
-def fill_run(folder: RunFolder, record: Record) -> Snapshot:
+def fill_run(folder: RunFolder, record: Record, source: Source | None) -> Snapshot:
     options, plan = record.options, record.plan
     if not (folder.snapshot / MANIFEST).exists():
-        find_source(options).freeze(folder.snapshot, plan.renders).save(folder.snapshot)
+        (source or find_source(options)).freeze(folder.snapshot, plan.renders).save(folder.snapshot)
     snapshot = Snapshot.load(folder.snapshot)
     if not folder.start_model.exists():
         start = _starting_network(options, plan)

@@ -10,9 +10,10 @@ from safetensors.numpy import save_file
 
 from train.crops import open_layers
 from train.snapshot import RealScene, SyntheticScene, write_real_scene
-from train.synth import RENDERS_VERSION, render_set, rendered_files
+from train.synth import RENDERS_VERSION, render_paths, render_set, rendered_files
 from unshade.atomic import atomic_path
 from unshade.errors import UnshadeError
+from unshade.render import load_renderer
 from unshade.sizes import shrink, shrink_mask
 from unshade.terminal import out, progress_bar
 
@@ -66,7 +67,20 @@ def freeze_real(store: "Store", accepted: list["Scene"], folder: Path) -> tuple[
 
 def own_renders(count: int) -> list[Path]:
     """Rendered once into the user's cache, for every later run to share."""
-    return render_set(user_cache_path("unshade") / f"renders-{RENDERS_VERSION}", count)
+    return render_set(_render_cache(), count)
+
+
+def require_own_renders(count: int) -> None:
+    if all(path.exists() for path in render_paths(_render_cache(), count)):
+        return
+    try:
+        load_renderer()
+    except UnshadeError as error:
+        raise UnshadeError(f"{error}, or bring renders with --synthetic or --snapshot") from error
+
+
+def _render_cache() -> Path:
+    return user_cache_path("unshade") / f"renders-{RENDERS_VERSION}"
 
 
 def freeze_renders(files: list[Path], folder: Path) -> tuple[SyntheticScene, ...]:

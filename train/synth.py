@@ -22,7 +22,7 @@ SCENES_PER_SEED = 1_000_000
 
 def render_set(folder: Path, count: int, seed: int = 0) -> list[Path]:
     """The first `count` scenes of `seed`, rendering only those that `folder` lacks."""
-    paths = [folder / f"render-{seed}-{index:06}.safetensors" for index in range(count)]
+    paths = render_paths(folder, count, seed)
     missing = [index for index, path in enumerate(paths) if not path.exists()]
     if missing:
         out.print(f"Rendering {len(missing)} scene(s) into {folder}, at a few seconds each.")
@@ -33,6 +33,10 @@ def render_set(folder: Path, count: int, seed: int = 0) -> list[Path]:
             with atomic_path(paths[index]) as scratch:
                 save_file(layers, scratch)
     return paths
+
+
+def render_paths(folder: Path, count: int, seed: int = 0) -> list[Path]:
+    return [folder / f"render-{seed}-{index:06}.safetensors" for index in range(count)]
 
 
 def rendered_files(folder: Path) -> list[Path]:

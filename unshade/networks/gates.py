@@ -68,32 +68,33 @@ class GateNet(nn.Module):
 
     def forward(self, logs: Tensor, mask: Tensor) -> Slopes:
         """`logs` is `log_colour` of the image; `mask` (B, 1, H, W) is 1 where it counts, else 0."""
-        inside = mask_weights(mask)
-        changes = [change * both for change, both in zip(derivatives(logs), inside, strict=True)]
-        squeezed = [change * torch.rsqrt(change.abs() + 0.004) * 2 for change in changes]
+        inside = _full_size(mask_weights(mask))
+        changes = [
+            change.mul_(both) for change, both in zip(_full_size(derivatives(logs)), inside, strict=True)
+        ]
+        along_x, along_y = (change.abs().mul_(0.25).add_(0.001).rsqrt_().mul_(change) for change in changes)
         level = torch.cat([logs[:, :1] * 0.4 + 0.7, logs[:, 1:] * 0.5], 1) * mask
-        along_x, along_y = functional.pad(squeezed[0], (0, 1)), functional.pad(squeezed[1], (0, 0, 0, 1))
         # Strengths and correlations, which a narrow first layer could not afford to work out.
         colour = (along_x[:, 1:] ** 2 + along_y[:, 1:] ** 2).sum(1, keepdim=True).sqrt()
         together = along_x[:, :1] * along_x + along_y[:, :1] * along_y
         together = together * torch.rsqrt(together.abs() + 0.01)
         said, rough = self._unet(torch.cat([along_x, along_y, colour, together, level, mask], 1))
-        said_x, said_y = said.contiguous().float().chunk(2, 1)
-        x, y = (
-            _gated(said_x[..., :-1], changes[0], inside[0]),
-            _gated(said_y[..., :-1, :], changes[1], inside[1]),
-        )
+        x = [each[..., :-1] for each in _gated(said[:6], changes[0], inside[0])]
+        y = [each[..., :-1, :] for each in _gated(said[6:], changes[1], inside[1])]
         gate, offset, strength = rough.split(1, 1)
         anchor = Anchor(
             gate.sigmoid() * logs[:, :1] + offset, (0.01 * (strength - 2).sigmoid() + 2e-5) * mask
         )
         return Slopes((x[0], y[0]), (x[1], y[1]), (x[2], y[2]), anchor)
 
-    def _unet(self, features: Tensor) -> Pair:
+    def _unet(self, features: Tensor) -> tuple[list[Tensor], Tensor]:
         height, width = features.shape[2:]
         block = 2 ** len(self.down)
-        features = features.contiguous(memory_format=torch.channels_last)
-        skips = [self.stem(functional.pad(features, (0, -width % block, 0, -height % block))).relu_()]
+        skips = [
+            self.stem(
+                _channels_last(functional.pad(features, (0, -width % block, 0, -height % block)))
+            ).relu_()
+        ]
         for down in self.down:
             skips.append(down(skips[-1]))
         features = skips.pop()
@@ -102,8 +103,12 @@ class GateNet(nn.Module):
             if len(skips) == _ROUGH_LEVEL:
                 rough = self.rough_head(features).float().contiguous()
         rough = functional.interpolate(rough, scale_factor=2.0**_ROUGH_LEVEL, mode="bilinear")
-        said = functional.conv2d(features, _HEAD_GAIN * self.head.weight, self.head.bias)
-        return said[..., :height, :width], rough[..., :height, :width]
+        # As a matrix product, the head gives each of its planes in one piece.
+        pixels = features.permute(0, 2, 3, 1).flatten(0, 2).T
+        bias = self.head.get_parameter("bias")[:, None]
+        planes = torch.addmm(bias, _HEAD_GAIN * self.head.weight.flatten(1), pixels)
+        said = [plane.view_as(features[:, :1])[..., :height, :width].float() for plane in planes.unbind()]
+        return said, rough[..., :height, :width]
 
 
 def log_shading(slopes: Slopes) -> Tensor:
@@ -117,8 +122,20 @@ def log_tint(slopes: Slopes) -> Tensor:
     return torch.stack([warm / 2 - green / 3, green * (2 / 3), -warm / 2 - green / 3], 1)
 
 
-def _gated(said: Tensor, change: Tensor, inside: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    gate, warm, green, drift, tint_gate, sureness = said.split(1, 1)
+def _full_size(pair: Pair) -> Pair:
+    return functional.pad(pair[0], (0, 1)), functional.pad(pair[1], (0, 0, 0, 1))
+
+
+def _channels_last(planes: Tensor) -> Tensor:
+    """By a product with the identity: torch's own copy is several times slower at a crop's size."""
+    pixels = planes.flatten(2).mT @ torch.eye(planes.shape[1], device=planes.device).expand(
+        len(planes), -1, -1
+    )
+    return pixels.unflatten(1, planes.shape[2:]).permute(0, 3, 1, 2)
+
+
+def _gated(said: list[Tensor], change: Tensor, inside: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    gate, warm, green, drift, tint_gate, sureness = said
     # Colour tells how much of a mixed edge is paint; drift carries smooth shading through texture.
     brightness = (1.1 * gate.sigmoid() - 0.05) * change[:, :1]
     brightness = brightness + 0.25 * (warm * change[:, 1:2] + green * change[:, 2:]) + 0.01 * drift * inside

@@ -11,9 +11,9 @@ import numpy as np
 from unshade.errors import UnshadeError
 from unshade.render.paint import paint
 from unshade.render.scenes import KINDS
-from unshade.render.trace import Trace, trace
+from unshade.render.trace import Trace, load_renderer, trace
 
-__all__ = ["KINDS", "Render", "Trace", "paint", "render_scene", "trace_scene"]
+__all__ = ["KINDS", "Render", "Trace", "load_renderer", "paint", "render_scene", "trace_scene"]
 
 _STRAY_LIGHT = 0.03  # no real room is quite dark
 

@@ -35,7 +35,7 @@ class Trace:
 
 
 def trace(stage: Stage, lamps: list[Lamp], size: tuple[int, int], rng: Generator) -> Trace:
-    mi = _mitsuba()
+    mi = load_renderer()
     meshes = [_mesh(mi, shape, number) for number, shape in enumerate(stage.objects, 1)]
     width, height = size
 
@@ -92,7 +92,7 @@ def trace(stage: Stage, lamps: list[Lamp], size: tuple[int, int], rng: Generator
     )
 
 
-def _mitsuba() -> Any:
+def load_renderer() -> Any:
     try:
         import mitsuba
 
