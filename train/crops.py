@@ -11,6 +11,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from unshade.errors import UnshadeError
+from unshade.gradients import WHITE_PERCENTILE
 
 _TRIES = 5
 
@@ -72,10 +73,16 @@ def tinted(image: np.ndarray, colour: np.ndarray) -> np.ndarray:
     return cv2.transform(image, np.diag(colour))
 
 
+def recoloured(image: np.ndarray, channels: np.ndarray) -> np.ndarray:
+    return cv2.transform(image, np.eye(3)[channels])
+
+
 def paler(image: np.ndarray, saturation: float) -> np.ndarray:
     return cv2.transform(image, saturation * np.eye(3) + (1 - saturation) / 3)
 
 
 def white_of(image: np.ndarray) -> float:
+    """A quick `white_level`, which each crop needs several times."""
     values = image[::4, ::4].ravel()
-    return max(float(np.partition(values, index := len(values) * 199 // 200)[index]), 1e-6)
+    index = int(len(values) * WHITE_PERCENTILE / 100)
+    return max(float(np.partition(values, index)[index]), 1e-6)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from torch import Tensor
 
-from train.crops import Window, gains, open_layers, paler, tinted, turned
+from train.crops import Window, gains, open_layers, paler, recoloured, tinted, turned
 from train.snapshot import RealScene
 from train.synthetic_crops import SyntheticCrops
 from unshade.colour import grey
@@ -46,17 +46,28 @@ class RealCrops:
         side = min(whole, log_uniform(rng, min(whole, self.crop), 2 * whole))
         level = int(np.clip(np.log2(side / self.crop / 0.85), 0, scene.levels - 1))
         frames, valid = self._frames(layers, level, side / 2**level, WITNESSES, rng)
-        if rng.random() < 0.15:
-            paint = self.synthetic.overlay("reflectance", rng)
-            frames = [frame * paint for frame in frames]
+        frames = self._repainted(frames, rng)
         images = []
         for frame, other in zip(frames[:2], frames[2:], strict=True):
             if scene.linear and rng.random() < 0.35:  # light adds
                 frame = frame + tinted(other, gains(rng, 0.25) * log_uniform(rng, 0.1, 1))
-            if rng.random() < 0.15:
+            if rng.random() < 0.2:
                 frame = frame * paler(self.synthetic.overlay("shading", rng), 0)
             images.append(tinted(frame, gains(rng, 0.08) * log_uniform(rng, 0.7, 1.2)))
         return _pair(images, frames, valid, rng)
+
+    def _repainted(self, frames: list[np.ndarray], rng: Generator) -> list[np.ndarray]:
+        """A few dozen scenes are soon known by heart, unless their colours change."""
+        if rng.random() < 0.25:
+            channels = rng.permutation(3)
+            frames = [recoloured(frame, channels) for frame in frames]
+        if rng.random() < 0.2:
+            paint = self.synthetic.overlay("reflectance", rng)
+            frames = [frame * paint for frame in frames]
+        if rng.random() < 0.25:
+            saturation = rng.random()
+            frames = [paler(frame, saturation) for frame in frames]
+        return frames
 
     def _frames(
         self, layers: dict[str, Tensor], level: int, side: float, count: int, rng: Generator

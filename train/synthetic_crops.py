@@ -10,7 +10,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from train.camera_flaws import photographed
-from train.crops import Window, gains, open_layers, paler, tinted, turned, white_of
+from train.crops import Window, gains, open_layers, paler, recoloured, tinted, turned, white_of
 from unshade.render.patterns import log_uniform
 
 # Mapping a small file anew costs as much as the crop.
@@ -78,10 +78,12 @@ class SyntheticCrops:
         if rng.random() < 0.12:
             reflectance *= self.overlay("reflectance", rng)
         if rng.random() < 0.3:
-            reflectance = cv2.transform(reflectance, np.eye(3)[rng.permutation(3)])
+            reflectance = recoloured(reflectance, rng.permutation(3))
         reflectance = paler(reflectance, min(1, rng.uniform(0.15, 1.3))) ** rng.uniform(0.8, 1.8)
         if rng.random() < 0.4:
             reflectance = self._two_toned(reflectance, rng)
+        if rng.random() < 0.3:
+            reflectance *= self._dye(rng)
         return tinted(reflectance / white_of(reflectance), gains(rng, 0.12) * rng.uniform(0.4, 0.9))
 
     def _two_toned(self, reflectance: np.ndarray, rng: Generator) -> np.ndarray:
@@ -91,6 +93,14 @@ class SyntheticCrops:
         cover = np.clip(field * log_uniform(rng, 2.5, 70), 0, 1)[..., None]
         ink = gains(rng, log_uniform(rng, 0.08, 0.5)) * log_uniform(rng, 0.08, 0.7)
         return reflectance + cover * tinted(reflectance, ink - 1)
+
+    def _dye(self, rng: Generator) -> np.ndarray:
+        """An uneven coat of pigment, as on fruit, wood or a glaze, which darkens as it colours."""
+        field = self._swell(rng, round(log_uniform(rng, 2, 8))) + rng.uniform(-0.5, 0.8)
+        field += self._swell(rng, round(log_uniform(rng, 12, 100))) * log_uniform(rng, 0.01, 0.25)
+        thickness = 1 + np.tanh(field * log_uniform(rng, 1, 15))
+        absorbed = log_uniform(rng, 0.2, 1.1) / gains(rng, log_uniform(rng, 0.08, 0.35))
+        return np.exp(cv2.transform(thickness, -absorbed[:, None]))
 
     def _lit(
         self, paint: np.ndarray, layers: dict[str, Tensor], window: Window, rng: Generator

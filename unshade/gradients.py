@@ -2,6 +2,7 @@
 
 import numpy as np
 
+WHITE_PERCENTILE = 99.5
 DARK_FRACTION = 0.015
 """Below this share of an image's white, a logarithm would show mostly noise."""
 
@@ -12,7 +13,9 @@ Pair = tuple[np.ndarray, np.ndarray]
 def white_level(image: np.ndarray, mask: np.ndarray) -> float:
     """The value that stands for white, so that no method depends on the exposure."""
     inside = image[mask]
-    white = float(np.percentile(inside[:: len(inside) // 50_000 + 1], 99.5)) if len(inside) else 0.0
+    white = (
+        float(np.percentile(inside[:: len(inside) // 50_000 + 1], WHITE_PERCENTILE)) if len(inside) else 0.0
+    )
     return white if white > 0 else 1.0
 
 

@@ -15,8 +15,8 @@ from unshade.networks.gates import FLOOR, log_colour, log_shading, log_tint
 from unshade.poisson import Anchor
 from unshade.sizes import shrunk_size
 
-_COARSE_SIDES = (192, 384)
-_COARSE_REACH = 1 / 20
+_COARSE_SIDES = (128, 192, 288)
+_COARSE_REACH = 1 / 50
 """The share of the long side beyond which the shrunk copies have the say."""
 
 
