@@ -1,5 +1,7 @@
 """A network with its optimisers: one step of learning, and the state that a checkpoint holds."""
 
+from copy import deepcopy
+
 import torch
 from torch import Tensor, nn
 
@@ -15,6 +17,7 @@ from unshade.model import Model
 class Learner:
     def __init__(self, model: Model, recipe: Recipe, cluster: Cluster) -> None:
         self.model, self.recipe = model, recipe
+        self._start = deepcopy(model)
         self.parallel = cluster.parallel(model.network)
         self.parameters = list(model.network.parameters())
         inner = [p for p in self.parameters if recipe.name == "default" and _is_inner_kernel(p)]
@@ -35,6 +38,16 @@ class Learner:
             optimiser.step()
             optimiser.zero_grad()
         return {name: term.detach() for name, term in terms.items()}
+
+    @torch.no_grad()
+    def result(self) -> Model:
+        """The model to score and to keep: weights between the trained ones and the starting ones."""
+        result = deepcopy(self._start)
+        trained = self.model.network.state_dict()
+        for name, value in result.network.state_dict().items():
+            if value.is_floating_point():
+                value.lerp_(trained[name], 1 - self.recipe.kept_start)
+        return result
 
     def is_finite(self) -> bool:
         return bool(nn.utils.get_total_norm(self.parameters).isfinite())

@@ -91,12 +91,12 @@ class Training:
     def _validate(self) -> None:
         self._read_losses()
         self.cluster.follow_leader(self.learner.model.network.buffers())
-        self.cluster.from_leader(lambda: self.monitor.validate(self.learner.model, self._progress()))
+        self.cluster.from_leader(lambda: self.monitor.validate(self.learner.result(), self._progress()))
 
     def _end_stage(self) -> None:
         self._validate()
         if self.cluster.leads and self.state.stage == 1:
-            self.learner.model.save(self.folder.first_stage_model)
+            self.learner.result().save(self.folder.first_stage_model)
         self.state.stage += 1
         self._checkpoint()
 

@@ -68,7 +68,6 @@ class Monitor:
         state = self.state
         if state.validations and state.validations[-1].step == state.step:
             return
-        model.network.eval()
         now = Validation(state.step, state.stage, progress, validate(model, self.snapshot))
         state.validations.append(now)
         out.print(f"step {state.step:,}, held out: {now.scores}")

@@ -12,9 +12,7 @@ from unshade.errors import UnshadeError
 from unshade.model_card import SolverSettings
 
 _FEWEST_RENDERS, _MOST_RENDERS = 12, 2000
-_STEPS_PER_SECOND = 6
-"""Roughly, on a CPU: enough to size the synthetic set and the learning rate for a time budget."""
-_SECONDS_PER_RENDER = 5
+_SECONDS_PER_RENDER = 4
 _WARM_UP = 0.03
 _DECAY = 0.6
 
@@ -56,8 +54,7 @@ def make_plan(options: Options, scenes: int, device: torch.device) -> Plan:
     if steps is None and options.minutes is None:
         steps = PAPER_STEPS if paper else _suitable_steps(scenes, pretrained, device)
     seconds = None if options.minutes is None else 60 * options.minutes
-    per_second = _STEPS_PER_SECOND if device.type == "cpu" else 5 * _STEPS_PER_SECOND
-    length = min(steps or inf, seconds * per_second if seconds else inf)
+    length = min(steps or inf, seconds * _steps_per_second(device) if seconds else inf)
     return Plan(_recipe(options, pretrained, length), steps, seconds, pretrained, _renders(length, seconds))
 
 
@@ -66,8 +63,9 @@ def _recipe(options: Options, pretrained: bool, length: float) -> Recipe:
     if pretrained:
         # Large steps would knock a trained model further than a short run can bring it back.
         gentleness = min(0.5, max(0.05, length / 20_000))
-        rate = recipe.learning_rate * gentleness
-        recipe = replace(recipe, first_share=0.05, learning_rate=rate, frozen_norms=gentleness < 0.25)
+        recipe = replace(recipe, first_share=0.05, learning_rate=recipe.learning_rate * gentleness)
+        if gentleness < 0.25:
+            recipe = replace(recipe, frozen_norms=True, kept_start=0.5)
     if options.solver is not None:
         recipe = replace(
             recipe, solver=SolverSettings() if options.solver is True else options.solver or None
@@ -88,8 +86,15 @@ def _suitable_steps(scenes: int, pretrained: bool, device: torch.device) -> int:
     return steps if training_dtype(device) == torch.bfloat16 else steps // 2
 
 
+def _steps_per_second(device: torch.device) -> float:
+    """Roughly: enough to size the synthetic set and the learning rate for a time budget."""
+    if device.type != "cpu":
+        return 30
+    return 6 if training_dtype(device) == torch.bfloat16 else 2.5
+
+
 def _renders(steps: float, seconds: float | None) -> int:
-    """Up to half of a run goes to rendering, the first time."""
-    wanted = min(steps / 60, (seconds or inf) / _SECONDS_PER_RENDER / 2)
+    """Up to a quarter of a run goes to rendering, the first time."""
+    wanted = min(steps / 60, (seconds or inf) / _SECONDS_PER_RENDER / 4)
     fewest = _FEWEST_RENDERS if steps >= 200 else 3
     return round(min(max(wanted, fewest), _MOST_RENDERS))

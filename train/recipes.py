@@ -28,6 +28,8 @@ class Recipe:
     """The bilateral solver on real images, in training and afterwards."""
     frozen_norms: bool = False
     """Whether batch norm keeps its statistics, which a narrow set of scenes would skew."""
+    kept_start: float = 0
+    """The share of the starting weights in the run's model, which keeps what its scenes do not teach."""
 
 
 PAPER = Recipe(
@@ -50,7 +52,7 @@ DEFAULT = Recipe(
     first_batch=12,
     synthetic_batch=8,
     real_batch=3,
-    first_share=0.4,
+    first_share=0.15,
     learning_rate=3e-3,
     real_weight=0.5,
     augment=True,

@@ -39,7 +39,7 @@ def verdict(record: Record, state: State) -> str:
     if not record.plan.pretrained:
         beaten = best.scores.error < best.scores.flat_error
         return kept if beaten else f"{kept}\nIt does not yet beat a flat reflectance: train for longer."
-    if best.scores.cost(start) < start.cost(start) and not state.collapsed(best):
+    if best.scores.beats(start) and not state.collapsed(best):
         return f"{kept}\nIt beats the model it started from: {start}."
     return (
         f"{kept}\nIt did not beat the model it started from: {start}. "

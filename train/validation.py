@@ -20,6 +20,7 @@ _CROP, _CROPS_PER_RENDER, _MOST_CROPS = 160, 8, 64
 _MOST_SCENES, _MOST_FRAMES, _LONG_SIDE = 16, 4, 512
 _ACCURACY_SLACK = 1.05
 _COLLAPSE = 0.5
+_LEAST_GAIN = 0.02
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,10 @@ class Scores:
             self.inconsistency / start.inconsistency if self.inconsistency and start.inconsistency else 1
         )
         return error + steadiness + 10 * max(0, error - _ACCURACY_SLACK)
+
+    def beats(self, start: "Scores") -> bool:
+        """By more than any small change of the weights might."""
+        return self.cost(start) < start.cost(start) - _LEAST_GAIN
 
     def collapsed(self, before: "Scores") -> bool:
         """Whether the reflectance of real scenes has gone flat, which any pair loss is content with."""

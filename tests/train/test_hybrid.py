@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 
 import unshade
 from db import Store
-from train import loop, objectives, recipes
+from train import loop, objectives, recipes, sources
 from train.hybrid import train_hybrid
 from train.options import Data, Options, RecipeName
 from train.report import verdict
@@ -186,6 +186,22 @@ def test_without_an_accepted_scene_it_says_what_to_do_and_makes_nothing(shot, ru
     assert not (tmp_path / "runs").exists()
 
 
+def test_without_a_renderer_it_says_what_to_do_and_makes_nothing(shot, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mitsuba", None)
+    monkeypatch.setattr(sources, "user_cache_path", lambda _: tmp_path / "empty")
+    with pytest.raises(UnshadeError, match=r"renderer does not load.*--synthetic"):
+        train_hybrid(Options(db=shot), tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_short_run_gives_weights_halfway_from_those_it_started_with(options, tmp_path):
+    training = train_hybrid(options, tmp_path / "run")
+    start, kept = (load_file(file) for file in (training.folder.start_model, training.folder.model))
+    assert not same(start, kept)
+    for name, trained in training.learner.model.network.state_dict().items():
+        torch.testing.assert_close(2 * kept[name], start[name] + trained, rtol=1e-6, atol=1e-7)
+
+
 def test_a_pack_trains_where_no_store_decoder_or_renderer_loads(options, run, tmp_path):
     run("train", "pack", "pack.zip", "--synthetic", options.synthetic)
     absent = ["rawpy", "sqlite_utils", "mitsuba", "gphoto2", "imagecodecs", "pillow_heif", "OpenEXR"]
@@ -201,6 +217,7 @@ def test_a_pack_trains_where_no_store_decoder_or_renderer_loads(options, run, tm
     [
         (Scores(0.02, 0.07, 0.3, 0.5), True),
         (Scores(0.02, 0.07, 0.5, 0.5), False),
+        (Scores(0.01999, 0.07, 0.399, 0.5), False),
         (Scores(0.024, 0.07, 0.2, 0.5), False),
         (Scores(0.02, 0.07, 0.3, 0.1), False),
     ],
