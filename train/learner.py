@@ -4,6 +4,7 @@ from copy import deepcopy
 
 import torch
 from torch import Tensor, nn
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from train.batches import Batch
 from train.cluster import Cluster
@@ -13,11 +14,16 @@ from train.recipes import Recipe
 from unshade.devices import training_dtype
 from unshade.model import Model
 
+_FORGETTING = 6
+"""The average of the weights spans about one over this of the steps so far."""
+
 
 class Learner:
     def __init__(self, model: Model, recipe: Recipe, cluster: Cluster) -> None:
         self.model, self.recipe = model, recipe
         self._start = deepcopy(model)
+        self._trained = _weights(model)
+        self._average = deepcopy(self._trained)
         self.parallel = cluster.parallel(model.network)
         self.parameters = list(model.network.parameters())
         inner = [p for p in self.parameters if recipe.name == "default" and _is_inner_kernel(p)]
@@ -39,14 +45,15 @@ class Learner:
             optimiser.zero_grad()
         return {name: term.detach() for name, term in terms.items()}
 
-    @torch.no_grad()
+    def update_average(self, steps: int) -> None:
+        share = min(1, _FORGETTING / steps) if self.recipe.averaged else 1
+        get_ema_multi_avg_fn(1 - share)([*self._average.values()], [*self._trained.values()], steps)
+
     def result(self) -> Model:
-        """The model to score and to keep: weights between the trained ones and the starting ones."""
+        """The model to score and to keep."""
         result = deepcopy(self._start)
-        trained = self.model.network.state_dict()
-        for name, value in result.network.state_dict().items():
-            if value.is_floating_point():
-                value.lerp_(trained[name], 1 - self.recipe.kept_start)
+        for name, value in _weights(result).items():
+            value.lerp_(self._average[name], 1 - self.recipe.kept_start)
         return result
 
     def is_finite(self) -> bool:
@@ -54,6 +61,7 @@ class Learner:
 
     def tensors(self) -> dict[str, Tensor]:
         tensors = {f"network/{name}": value for name, value in self.model.network.state_dict().items()}
+        tensors |= {f"average/{name}": value for name, value in self._average.items()}
         for number, optimiser in enumerate(self.optimisers):
             for index, state in optimiser.state_dict()["state"].items():
                 tensors |= {f"optimiser{number}/{index}/{name}": value for name, value in state.items()}
@@ -61,12 +69,19 @@ class Learner:
 
     def restore(self, tensors: dict[str, Tensor]) -> None:
         self.model.network.load_state_dict(_under("network", tensors))
+        for name, value in (_under("average", tensors) or self._trained).items():
+            self._average[name].copy_(value)
         for number, optimiser in enumerate(self.optimisers):
             states = {}
             for index, parameter in enumerate(optimiser.param_groups[0]["params"]):
                 saved = _under(f"optimiser{number}/{index}", tensors)
                 states[index] = {name: _laid_out_as(parameter, value) for name, value in saved.items()}
             optimiser.load_state_dict(optimiser.state_dict() | {"state": states})
+
+
+def _weights(model: Model) -> dict[str, Tensor]:
+    """With batch norm's statistics, but not its counters."""
+    return {name: value for name, value in model.network.state_dict().items() if value.is_floating_point()}
 
 
 def _is_inner_kernel(parameter: Tensor) -> bool:

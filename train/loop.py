@@ -69,6 +69,7 @@ class Training:
         state.waiting += time.monotonic() - asked
         self._unread.append(self.learner.step(batch, self.plan.learning_rate(self._progress())))
         state.step += 1
+        self.learner.update_average(state.step)
         state.seconds = time.monotonic() - self._began
         if self.plan.seconds:  # one clock for all, so that every process stops at the same step
             state.seconds = self.cluster.from_leader(lambda: state.seconds)

@@ -28,6 +28,8 @@ class Recipe:
     """The bilateral solver on real images, in training and afterwards."""
     frozen_norms: bool = False
     """Whether batch norm keeps its statistics, which a narrow set of scenes would skew."""
+    averaged: bool = False
+    """Whether the run's model is a mean over its latest steps, which scores better than any one."""
     kept_start: float = 0
     """The share of the starting weights in the run's model, which keeps what its scenes do not teach."""
 
@@ -56,6 +58,7 @@ DEFAULT = Recipe(
     learning_rate=3e-3,
     real_weight=0.5,
     augment=True,
+    averaged=True,
 )
 
 RECIPES: dict[str, Recipe] = {recipe.name: recipe for recipe in (DEFAULT, PAPER)}
