@@ -1,7 +1,7 @@
 """Scores on what training never sees, and the choice between checkpoints."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isfinite
 
 import numpy as np
@@ -57,7 +57,7 @@ class Scores:
 
 
 def validate(model: Model, snapshot: Snapshot) -> Scores:
-    errors = []
+    model, errors = replace(model, mirrored=False), []
     for image, truth, valid, mask in _synthetic_examples(snapshot):
         found = decompose(image, model=model, mask=mask, solver=False)
         flat = Layers(np.ones_like(image), image)

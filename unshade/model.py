@@ -25,6 +25,8 @@ SHIPPED = Path(__file__).with_name("weights") / MODEL_FILE
 class Model:
     network: GateNet | PaperNet
     card: ModelCard
+    mirrored: bool = True
+    """Whether the default network is also shown mirror images, which is slower and more accurate."""
 
     @staticmethod
     def untrained(card: ModelCard, device: torch.device) -> "Model":

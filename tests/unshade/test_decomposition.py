@@ -113,3 +113,9 @@ def test_pickles_and_newer_models_are_refused(tmp_path):
 
 def test_help_and_completion_see_every_public_name():
     assert set(unshade.__all__) <= set(dir(unshade))
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_small_picture_and_its_mirror_image_are_split_alike(axis):
+    ours, mirrored = (decompose(x, coloured=True).shading for x in (picture(), np.flip(picture(), axis)))
+    np.testing.assert_allclose(np.flip(mirrored, axis), ours, rtol=1e-3)
