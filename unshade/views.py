@@ -13,7 +13,7 @@ from unshade.poisson import Anchor, Pair
 from unshade.sizes import shrunk_size
 
 _X, _Y = 3, 2
-_MIRRORS = ([], [_X], [_Y], [_X, _Y])
+_MIRRORS: list[list[int]] = [[], [_X], [_Y], [_X, _Y]]
 _MOST_PIXELS_FOR_ALL_MIRRORS = 400_000
 _COARSE_SIDES = (128, 192, 288)
 _COARSE_REACH = 1 / 20
