@@ -23,8 +23,9 @@ _COARSE_REACH = 1 / 20
 def gated_shading(network: GateNet, image: Tensor, mask: Tensor, *, coloured: bool, mirrored: bool) -> Tensor:
     """Log shading, (1, 1, H, W) or `coloured` (1, 3, H, W), up to a constant."""
     logs, long_side = log_colour(image), max(image.shape[2:])
-    count = 1 if not mirrored else 4 if mask.numel() <= _MOST_PIXELS_FOR_ALL_MIRRORS else 2
-    slopes = _mean([_in_mirror(network, logs, mask, axes) for axes in _MIRRORS[:count]])
+    affordable = 4 if mask.numel() <= _MOST_PIXELS_FOR_ALL_MIRRORS else 2
+    mirrors = _MIRRORS[: affordable if mirrored else 1]
+    slopes = _mean([_in_mirror(network, logs, mask, axes) for axes in mirrors])
     if sides := [side for side in _COARSE_SIDES if 1.2 * side < long_side]:
         broad = torch.stack([_coarse_reflectance(network, image, mask, side) for side in sides]).mean(0)
         coarse = Anchor(logs[:, :1] - broad, mask / (_COARSE_REACH * long_side) ** 2)

@@ -90,11 +90,8 @@ class GateNet(nn.Module):
     def _unet(self, features: Tensor) -> tuple[list[Tensor], Tensor]:
         height, width = features.shape[2:]
         block = 2 ** len(self.down)
-        skips = [
-            self.stem(
-                _channels_last(functional.pad(features, (0, -width % block, 0, -height % block)))
-            ).relu_()
-        ]
+        features = functional.pad(features, (0, -width % block, 0, -height % block))
+        skips = [self.stem(_channels_last(features)).relu_()]
         for down in self.down:
             skips.append(down(skips[-1]))
         features = skips.pop()
@@ -128,9 +125,8 @@ def _full_size(pair: Pair) -> Pair:
 
 def _channels_last(planes: Tensor) -> Tensor:
     """By a product with the identity: torch's own copy is several times slower at a crop's size."""
-    pixels = planes.flatten(2).mT @ torch.eye(planes.shape[1], device=planes.device).expand(
-        len(planes), -1, -1
-    )
+    identity = torch.eye(planes.shape[1], device=planes.device).expand(len(planes), -1, -1)
+    pixels = planes.flatten(2).mT @ identity
     return pixels.unflatten(1, planes.shape[2:]).permute(0, 3, 1, 2)
 
 
