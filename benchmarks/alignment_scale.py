@@ -8,10 +8,10 @@ import tracemalloc
 
 import numpy as np
 
-from curate.examine import examine
-from curate.live import LiveCheck
-from curate.signature import GRID, as_vectors, likeness
-from curate.study import study_frame
+from curate.checks.duplicates import GRID, as_vectors, likeness
+from curate.checks.features import extract_features
+from curate.checks.frames import check_frames
+from curate.checks.live import LiveCheck
 from tests.curate.sets import geometry, knock, lighting, moved, noisy, wall
 from unshade.files import Photo, PhotoInfo
 
@@ -24,7 +24,7 @@ BUMPED = moved(LIGHTS[1], knock(6, -3, 0.2, SIZE))
 def scene(count: int) -> None:
     def run() -> list:
         images = [LIGHTS[0], BUMPED, *(LIGHTS[number % 10] for number in range(2, count))]
-        return examine(lambda number: study_frame(images[number], ~VALID, VALID, {}), count).findings
+        return check_frames(lambda number: extract_features(images[number], ~VALID, VALID, {}), count).results
 
     start = time.perf_counter()
     assert geometry(run()) == [(1, "shifted")]

@@ -10,7 +10,7 @@ from capture.settings import APERTURE, ISO, SHUTTER
 from capture.take import Shot, Take
 from capture.tether import Tether
 from capture.virtual import VirtualCamera
-from curate import flags
+from curate.checks import flags
 
 
 @dataclass

@@ -18,7 +18,7 @@ from capture.take import Take
 from capture.tether import Tether
 from capture.virtual import virtual_camera
 from capture.virtual_scene import SIZE, VirtualScene
-from curate.check import check_scene
+from curate.checks.scene import check_scene
 from db import Scene, Store
 from unshade.errors import UnshadeError
 from unshade.terminal import DEFAULT_DB

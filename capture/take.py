@@ -7,7 +7,7 @@ from typing import Any
 from capture.disk import naming_a_full_disk
 from capture.download import Download
 from capture.plan import LIGHTS_OFF, Plan, standing_frames
-from curate.live import LiveCheck, Verdict
+from curate.checks.live import LiveCheck, LiveResult
 from db import Flag, Frame, Original, Scene, Store
 from unshade.errors import UnshadeError
 from unshade.files import Photo, PhotoInfo
@@ -21,7 +21,7 @@ class Shot:
     frame: Frame
     photo: Photo
     flags: list[Flag]
-    verdict: Verdict | None
+    verdict: LiveResult | None
     """None for the lights-off frame, which the checks never see."""
 
     @property
@@ -75,7 +75,7 @@ class Take:
         self.store.decide_frames([shot.frame], "rejected")
         (self.scene,) = self.store.scenes([shot.frame.scene_id])
 
-    def _compare_with(self, photo: Photo, verdict: Verdict) -> None:
+    def _compare_with(self, photo: Photo, verdict: LiveResult) -> None:
         self._checks.keep(verdict)
         if verdict.sound:
             self._dimmest = min(self._dimmest, float(photo.pixels.mean()))

@@ -1,11 +1,11 @@
 """Rescue a scene: register what shifted, mask what moved, check again, and accept only what then passes."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from curate.check import check_scene
-from curate.inspection import inspect_scene
-from curate.mending import mended
+from curate.checks.scene import check_scene, measure_scene, with_fixes
 from db import Scene, Store
+from unshade.errors import UnshadeError
 
 
 def fix_scene(store: Store, scene: Scene) -> Scene:
@@ -16,5 +16,19 @@ def fix_scene(store: Store, scene: Scene) -> Scene:
         scene = check_scene(store, scene)
     # A shift that a larger check found may be within the tolerance at this size.
     store = store.at_size(max(store.working_side, scene.checked_side or 0))
-    check = replace(inspect_scene(store, scene, scene.tolerance), flags=list(scene.flags))
-    return store.record_fix(scene, mended(store, scene, check, {frame.id for frame in scene.frames}))
+    check = replace(measure_scene(store, scene, scene.tolerance), flags=list(scene.flags))
+    return store.record_fix(scene, with_fixes(store, scene, check, {frame.id for frame in scene.frames}))
+
+
+def fix_scenes(store: Store, scenes: Sequence[Scene], on_progress: Callable[[int, int], None]) -> list[str]:
+    """All in one step of undo. Returns why any scene could not be tried."""
+    store.require_writable()
+    failures = []
+    with store.one_step(f"fix {len(scenes)} scenes"):
+        for done, scene in enumerate(scenes, 1):
+            try:
+                fix_scene(store, scene)
+            except UnshadeError as error:
+                failures.append(f"{scene.name}: {error}")
+            on_progress(done, len(scenes))
+    return failures

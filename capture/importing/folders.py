@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from capture.importing.layouts import Shot, find_shots, is_multi_illumination
-from curate.sheets import SHEET_NAME, SceneSheet, read_sheet
+from curate.export.sheets import SHEET_NAME, SceneSheet, read_sheet
 from unshade.errors import UnshadeError
 from unshade.files import is_photo
 

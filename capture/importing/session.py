@@ -115,7 +115,7 @@ def _check(store: Store, scene_ids: set[int], problems: Problems) -> None:
     unchecked = [scene for scene in store.unchecked_scenes() if scene.id in scene_ids]
     if not unchecked:
         return
-    from curate.check import check_scenes
+    from curate.checks.scene import check_scenes
 
     with progress_bar() as bar:
         task = bar.add_task("checking", total=len(unchecked))

@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from curate.check import check_scene
+from curate.checks.scene import check_scene
 from db import Store
 from tests.db.stores import png
 from unshade.colour import to_display

@@ -5,9 +5,9 @@ from functools import cache
 import cv2
 import numpy as np
 
-from curate.examine import examine
-from curate.flags import GEOMETRY
-from curate.study import study_frame
+from curate.checks.features import extract_features
+from curate.checks.flags import GEOMETRY
+from curate.checks.frames import check_frames
 from unshade.colour import to_display
 
 SIZE = (320, 240)
@@ -68,25 +68,22 @@ def covered(frame, region, colour):
     return np.where(region[..., None], np.float32(colour), frame)
 
 
-def examined(images, settings=None, **options):
-    def study(number):
+def checked_frames(images, settings=None, **options):
+    def features(number):
         pixels = noisy(images[number], number)
         clipped = pixels.max(2) >= 1
-        return study_frame(pixels, clipped, np.ones_like(clipped), settings[number] if settings else {})
+        return extract_features(pixels, clipped, np.ones_like(clipped), settings[number] if settings else {})
 
-    return examine(study, len(images), **options).findings
-
-
-def flagged(findings, name):
-    return [number for number, finding in enumerate(findings) if finding.has(name)]
+    return check_frames(features, len(images), **options).results
 
 
-def geometry(findings):
+def flagged(results, name):
+    return [number for number, result in enumerate(results) if result.has(name)]
+
+
+def geometry(results):
     return [
-        (i, flag.name)
-        for i, finding in enumerate(findings)
-        for flag in finding.flags
-        if flag.name in GEOMETRY
+        (i, flag.name) for i, result in enumerate(results) for flag in result.flags if flag.name in GEOMETRY
     ]
 
 

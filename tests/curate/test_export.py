@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from capture.importing.session import import_folders
-from curate import export as exporting
-from curate.export import export
+from curate.export import dataset as exporting
+from curate.export.dataset import export
 from db import FrameCheck, SceneCheck, Store
 from tests.files.pictures import lit, save
 from unshade import UnshadeError

@@ -13,7 +13,7 @@ import pytest
 import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
-from curate.check import check_scene
+from curate.checks.scene import check_scene
 from curate.review.app import review_app
 from db import Store
 from tests.curate.day import HEIGHT, WIDTH, days_store, shoot

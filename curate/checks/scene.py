@@ -1,0 +1,187 @@
+"""Check stored scenes, and record the results in the store."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from curate.checks import flags
+from curate.checks.align.poses import IDENTITY
+from curate.checks.duplicates import SignatureIndex
+from curate.checks.features import Features, extract_features
+from curate.checks.frames import DEFAULT_TOLERANCE, SceneResult, check_frames
+from curate.checks.geometry import FrameResult
+from curate.checks.quality import on_set
+from db import Flag, Frame, FrameCheck, Scene, SceneCheck, Store
+from db.geometry import rescaled, warp_pixels, warp_valid
+from unshade.errors import UnshadeError
+from unshade.sizes import shrunk_size
+
+# Each holds up to 8 frames' maps, about 200 MB.
+MOST_WORKERS = 4
+# What makes a scene come first in review: a frame that cannot be rescued, then one that can.
+_SEVERITY = {flags.UNMEASURABLE: 8, flags.MOVED_OBJECT: 4, flags.SHIFTED: 2}
+# A frame that would lose more of its picture than this is not worth rescuing.
+LARGEST_LOSS = 0.5
+_FIXABLE = (flags.SHIFTED, flags.MOVED_OBJECT)
+
+
+def check_scene(store: Store, scene: Scene, tolerance: float | None = None) -> Scene:
+    """Check one scene and return it as it then stands. The tolerance is its last one unless given."""
+    store.require_writable()
+    return _record(store, scene, _check(store, scene, tolerance), SignatureIndex(store))
+
+
+def check_scenes(
+    store: Store,
+    scenes: Sequence[Scene],
+    tolerance: float | None = None,
+    on_done: Callable[[int, int], None] | None = None,
+) -> list[str]:
+    """Check many at once, recording each in order. Returns a line for each that could not be read."""
+    store.require_writable()
+    index, failures = SignatureIndex(store), []
+    with _workers() as pool:
+        jobs = deque((scene, pool.submit(_check, store, scene, tolerance)) for scene in scenes)
+        while jobs:
+            wait([jobs[0][1]])
+            # Whatever is ready goes in one commit, so that a slow disk does not set the pace.
+            with store.transaction():
+                while jobs and jobs[0][1].done():
+                    scene, job = jobs.popleft()
+                    if isinstance(error := job.exception(), UnshadeError):
+                        failures.append(f"{scene.name}: {error}")
+                    else:
+                        _record(store, scene, job.result(), index)
+            if on_done:
+                on_done(len(scenes) - len(jobs), len(scenes))
+    return failures
+
+
+@contextmanager
+def _workers() -> Iterator[ThreadPoolExecutor]:
+    """A scene to each core. The threads of OpenCV and BLAS would only compete with them."""
+    pool, before = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_WORKERS)), cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with threadpool_limits(1):
+            yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+        cv2.setNumThreads(before)
+
+
+def _check(store: Store, scene: Scene, tolerance: float | None) -> SceneCheck:
+    check = measure_scene(store, scene, tolerance)
+    # What was fixed stays fixed while it still passes.
+    fixed = {frame.id for frame in scene.frames if frame.fixed}
+    return with_fixes(store, scene, check, fixed) if fixed else check
+
+
+def _record(store: Store, scene: Scene, check: SceneCheck, index: SignatureIndex) -> Scene:
+    with store.transaction():
+        if check.signature and (alike := index.lookalikes(scene.id, check.signature)):
+            store.link_duplicates([scene.id, *alike])
+            likeness, closest = max((likeness, scene_id) for scene_id, likeness in alike.items())
+            name = store.scenes([closest])[0].name
+            reason = f"it is {likeness:.0%} like {name!r}, so they stay on one side of the split"
+            check = replace(check, flags=[Flag(flags.NEAR_DUPLICATE, 100 * likeness, reason, holds=False)])
+        return store.record_check(scene, check)
+
+
+def measure_scene(store: Store, scene: Scene, tolerance: float | None) -> SceneCheck:
+    """It reads the store but does not write to it, so several can run at once."""
+    tolerance = tolerance or scene.tolerance or DEFAULT_TOLERANCE
+
+    def features(frame: Frame) -> Features:
+        return extract_features(*store.working(frame), frame.settings)
+
+    found = _check_frames(scene, features, tolerance)
+    frames = {
+        frame.id: _frame_check(scene, frame, result, shrunk_size(*frame.size, store.working_side))
+        for frame, result in zip(scene.frames, found.results, strict=True)
+    }
+    return SceneCheck(frames, severity(scene, frames), tolerance, signature=found.signature)
+
+
+def _check_frames(scene: Scene, features: Callable[[Frame], Features], tolerance: float) -> SceneResult:
+    if not scene.frames:
+        raise UnshadeError(f"scene {scene.name!r} has no lit frames to check: shoot or import some")
+    dropped = {number for number, frame in enumerate(scene.frames) if frame.decision == "rejected"}
+    return check_frames(lambda number: features(scene.frames[number]), len(scene.frames), tolerance, dropped)
+
+
+def severity(scene: Scene, checks: dict[int, FrameCheck]) -> float:
+    kept = [checks[frame.id] for frame in scene.frames if frame.decision != "rejected"]
+    return sum(_flag_severity(flag) for check in kept for flag in check.flags if not flag.fixed)
+
+
+def _flag_severity(flag: Flag) -> float:
+    """Among flags of one kind, the larger figure is the graver."""
+    if not flag.holds:
+        return 0.01
+    figure = (flag.figure or 0) if flag.name in (flags.SHIFTED, flags.MOVED_OBJECT) else 0
+    return _SEVERITY.get(flag.name, 1) * (1 + figure / (figure + 10))
+
+
+def _frame_check(
+    scene: Scene, frame: Frame, result: FrameResult, working_size: tuple[int, int]
+) -> FrameCheck:
+    pose = result.pose
+    if pose is not None and pose is not IDENTITY:
+        pose = rescaled(pose, *np.divide(frame.size, working_size))
+        pose /= pose[2, 2]
+    mask = None if result.mask is None else result.mask[: working_size[1], : working_size[0]]
+    # What stopped the shoot and was kept all the same still waits for a person.
+    found = list(map(on_set, result.flags)) if scene.tethered else result.flags
+    return FrameCheck(pose, found, result.has(flags.SHIFTED), mask)
+
+
+def with_fixes(store: Store, scene: Scene, check: SceneCheck, frame_ids: Collection[int]) -> SceneCheck:
+    """The check, with these frames' flags marked fixed where a second look, as trained on, finds nothing."""
+    faulty = [id for id in frame_ids if any(flag.name in _FIXABLE for flag in check.frames[id].flags)]
+    if not faulty:
+        return check
+    losses = {}
+
+    def features(frame: Frame) -> Features:
+        repaired, losses[frame.id] = _repaired(store, frame, check.frames[frame.id])
+        return repaired
+
+    again = _check_frames(scene, features, check.tolerance).results
+    frames = dict(check.frames)
+    for frame, result in zip(scene.frames, again, strict=True):
+        if frame.id in faulty:
+            frames[frame.id] = _after_fix(frames[frame.id], result, losses[frame.id])
+    return replace(check, frames=frames, severity=severity(scene, frames))
+
+
+def _repaired(store: Store, frame: Frame, check: FrameCheck) -> tuple[Features, float]:
+    """The frame as training would get it, and the share of its picture that this costs."""
+    pixels, clipped, whole = store.working(frame)
+    excluded = store.excluded(frame, whole.shape) if frame.painted_mask else check.excluded
+    valid = whole if excluded is None else whole & ~excluded
+    if check.registered and check.to_reference is not None:
+        pose = rescaled(check.to_reference, *np.divide(whole.shape[::-1], frame.size))
+        pixels, valid = warp_pixels(pixels, pose), warp_valid(valid, pose)
+        clipped = ~warp_valid(~clipped, pose)
+    return extract_features(pixels, clipped, valid, frame.settings), 1 - valid.sum() / max(whole.sum(), 1)
+
+
+def _after_fix(first: FrameCheck, again: FrameResult, loss: float) -> FrameCheck:
+    faults = [flag.reason for flag in again.flags if flag.name in flags.GEOMETRY]
+    if loss > LARGEST_LOSS:
+        faults.append(f"only {1 - loss:.0%} of the picture is left")
+    verdict = [
+        flag._replace(fixed=not faults, reason="; after a fix, ".join([flag.reason, *faults[:1]]))
+        if flag.name in _FIXABLE
+        else flag
+        for flag in first.flags
+    ]
+    return replace(first, flags=verdict)

@@ -1,0 +1,104 @@
+"""Commands that look at the pixels."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from curate import report, selection
+from curate.cli.options import JsonOption, OptionalScenes, SizeOption, counting, fail_if_any, open_store
+from curate.listing import print_json, scene_json
+from unshade.errors import UnshadeError
+from unshade.terminal import DEFAULT_DB, DbOption
+
+if TYPE_CHECKING:
+    from db import Outline, Scene
+
+
+def check(
+    scenes: OptionalScenes = None,
+    again: Annotated[bool, typer.Option("--all", help="Check every scene again.")] = False,
+    tolerance: Annotated[
+        float | None,
+        typer.Option(help="The largest shift that passes, in pixels at the working size.  [default: 1]"),
+    ] = None,
+    size: SizeOption = None,
+    json: JsonOption = False,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Check what is unchecked, or the scenes named.
+
+    Clean scenes are accepted and flagged ones wait in review. A person's decision is never changed.
+    The scenes named are then listed, or else every scene. --json always has every scene.
+
+    Example: curate check --tolerance 0.5
+    """
+    if tolerance is not None and not 0 < tolerance < math.inf:
+        raise UnshadeError(f"--tolerance is {tolerance}: give a number of pixels above 0")
+    store = open_store(db, size)
+    due = (
+        selection.named_scenes(store, scenes) if scenes else selection.due_for_check(store, tolerance, again)
+    )
+    failures = []
+    if due:
+        from curate.checks.scene import check_scenes
+
+        with counting("Checking") as on_progress:
+            failures = check_scenes(store, due, tolerance, on_progress)
+    if json:
+        print_json([scene_json(scene) for scene in store.scenes()])
+    elif scenes:
+        report.print_scenes(store.scenes(scene.id for scene in due))
+    else:
+        _print_checked(store.scenes(scene.id for scene in due), store.outlines())
+    fail_if_any(failures)
+
+
+def fix(scenes: OptionalScenes = None, db: DbOption = DEFAULT_DB) -> None:
+    """Register shifted frames and mask what moved.
+
+    What then passes is accepted. With no scene named, it tries every misaligned one in review.
+    No original is changed.
+
+    Example: curate fix desk
+    """
+    store = open_store(db)
+    chosen = selection.named_scenes(store, scenes) if scenes else selection.misaligned_scenes(store)
+    from curate.fix import fix_scenes
+
+    with counting("Fixing") as on_progress:
+        failures = fix_scenes(store, chosen, on_progress)
+    _print_fixed(store.scenes(scene.id for scene in chosen), store.outlines())
+    fail_if_any(failures)
+
+
+def review(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1; 0 takes any that is free.")] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the page in the browser.")] = True,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Look through the scenes in a browser, worst first.
+
+    Example: curate review --port 8765 --no-browser
+    """
+    store = open_store(db)
+    from curate.review.serve import serve
+
+    serve(store, port, browser)
+
+
+def _print_checked(checked: "Sequence[Scene]", everything: "Sequence[Outline]") -> None:
+    if flagged := [scene for scene in checked if scene.status == "review"]:
+        report.print_scenes(flagged)
+        report.say("")
+    report.print_outlines(everything)
+    if any(outline.waiting for outline in everything):
+        report.say("Next: `curate fix` mends what it can, and `curate review` shows the rest.")
+
+
+def _print_fixed(scenes: "Sequence[Scene]", everything: "Sequence[Outline]") -> None:
+    report.print_scenes(scenes)
+    report.say(f"Tried {report.summary(scenes)}" if scenes else "Nothing in review is misaligned.")
+    if waiting := sum(outline.waiting for outline in everything):
+        report.say(f"Next: `curate review` shows the {report.counted(waiting, 'scene')} still waiting.")

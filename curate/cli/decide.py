@@ -1,0 +1,157 @@
+"""Commands by which a person decides."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from curate import decisions, report, selection
+from curate.cli.options import OptionalScenes, Scenes, open_store
+from unshade.errors import UnshadeError
+from unshade.terminal import DEFAULT_DB, DbOption
+
+if TYPE_CHECKING:
+    from db import Outline, Scene
+
+FramesOption = Annotated[
+    list[str] | None,
+    typer.Option("--frame", metavar="NAME", help="Only this frame of the scene. Repeatable."),
+]
+
+
+class Side(StrEnum):
+    train = "train"
+    validation = "validation"
+
+
+def accept(scenes: Scenes, frames: FramesOption = None, db: DbOption = DEFAULT_DB) -> None:
+    """Accept scenes or single frames, whatever the checks say.
+
+    Example: curate accept desk shelf
+    """
+    store = open_store(db)
+    _print_decided(decisions.decide(store, selection.named_scenes(store, scenes), frames, "accepted"))
+
+
+def reject(
+    scenes: OptionalScenes = None,
+    frames: FramesOption = None,
+    misaligned: Annotated[
+        bool,
+        typer.Option(
+            "--misaligned", help="Every scene in review that is shifted, unmeasurable or has a moved object."
+        ),
+    ] = False,
+    misaligned_frames: Annotated[
+        bool, typer.Option("--misaligned-frames", help="Only the frames at fault in those scenes.")
+    ] = False,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Reject scenes or single frames. Nothing is deleted.
+
+    Example: curate reject desk --frame IMG_0042.CR3
+    """
+    if bool(scenes) + misaligned + misaligned_frames != 1 or (frames and not scenes):
+        raise UnshadeError(
+            "give one of these: scenes (with any --frame), --misaligned or --misaligned-frames"
+        )
+    store = open_store(db)
+    if scenes:
+        _print_decided(decisions.decide(store, selection.named_scenes(store, scenes), frames, "rejected"))
+    else:
+        _print_decided(decisions.reject_misaligned(store, only_frames=misaligned_frames))
+
+
+def undo(db: DbOption = DEFAULT_DB) -> None:
+    """Take back the last decision, fix, mask, tag, note or move.
+
+    Repeat it to go further back.
+
+    Example: curate undo
+    """
+    undone = open_store(db).undo()
+    report.say(f"Undid: {undone.label}" if undone else "Nothing to undo.")
+
+
+def tag(
+    scenes: Scenes,
+    add: Annotated[list[str] | None, typer.Option(metavar="TAG", help="Repeatable.")] = None,
+    remove: Annotated[list[str] | None, typer.Option(metavar="TAG", help="Repeatable.")] = None,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Add tags to scenes, or remove them.
+
+    Example: curate tag desk shelf --add wood
+    """
+    if not add and not remove:
+        raise UnshadeError("no tag was given: use --add TAG or --remove TAG")
+    store = open_store(db)
+    chosen = selection.named_scenes(store, scenes)
+    store.tag(chosen, add or (), remove or ())
+    report.print_table(
+        (scene.name, ", ".join(scene.tags) or "no tags") for scene in map(store.reload, chosen)
+    )
+
+
+def note(
+    scene: Annotated[str, typer.Argument(help="Its name.")],
+    text: Annotated[str, typer.Argument(help="The note.")],
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Set a scene's note; an empty one clears it.
+
+    Example: curate note desk "window light crept in"
+    """
+    store = open_store(db)
+    store.set_note(store.scene(scene), text)
+    report.print_table([(scene, text or "no note")])
+
+
+def split(
+    scenes: OptionalScenes = None,
+    to: Annotated[
+        Side | None, typer.Option(help="Move the scenes, and their near-duplicates, to this side.")
+    ] = None,
+    db: DbOption = DEFAULT_DB,
+) -> None:
+    """Show which scenes train and which validate, or move some.
+
+    A scene gets its side when it is first accepted, and keeps it.
+
+    Example: curate split desk --to validation
+    """
+    if to and not scenes:
+        raise UnshadeError("--to needs the scenes to move: name them")
+    store = open_store(db)
+    chosen = selection.named_scenes(store, scenes or [])
+    if to:
+        chosen = store.set_split(chosen, to.value)
+    _print_split(chosen or store.matching(status="accepted"))
+
+
+def _print_decided(scenes: "Sequence[Scene]") -> None:
+    report.print_table((scene.name, scene.status, _frames_in_use(scene)) for scene in scenes)
+    if not scenes:
+        report.say("Nothing in review is misaligned.")
+
+
+def _frames_in_use(scene: "Scene") -> str:
+    accepted = sum(frame.status == "accepted" for frame in scene.frames)
+    remarks = {
+        f"{accepted} of {report.counted(len(scene.frames), 'frame')} accepted": True,
+        "too few to train on": scene.too_few_frames,
+        "virtual": scene.virtual,
+    }
+    return ", ".join(remark for remark, applies in remarks.items() if applies)
+
+
+def _print_split(scenes: "Sequence[Scene] | Sequence[Outline]") -> None:
+    report.print_table(
+        (scene.name, scene.split or "none until accepted", "virtual" * scene.virtual) for scene in scenes
+    )
+    sides = [scene.split for scene in scenes]
+    report.say(
+        f"{report.counted_scenes(scenes)}: "
+        f"{sides.count('train'):,} train, {sides.count('validation'):,} validation"
+    )

@@ -1,0 +1,1 @@
+"""Accepted scenes as plain folders."""
