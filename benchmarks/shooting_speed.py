@@ -24,10 +24,10 @@ import numpy as np
 import rawpy
 from import_speed import SIZE, lighting
 
-from capture.camera import Camera
-from capture.plan import Plan
+from capture.camera.device import Camera
 from capture.prompts import Prompts
-from capture.shoot import shoot_with
+from capture.session.plan import ShootPlan
+from capture.session.shoot import shoot_with
 from unshade.files import write_dng
 
 LIGHTS = 8
@@ -78,7 +78,7 @@ def shoot(camera, db):
                 megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
                 laps.append((time.perf_counter() - camera.downloaded, camera.theirs, megabytes))
 
-    shoot_with(camera, Plan(db, "room", LIGHTS), None, Stopwatch(yes=True))
+    shoot_with(camera, ShootPlan(db, "room", LIGHTS), None, Stopwatch(yes=True))
     return laps
 
 

@@ -11,7 +11,7 @@ def capture(tmp_path, monkeypatch):
     """capture("scene", "desk", keys="...") returns what was printed, with the refusal if one is expected."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("unshade.render.render_scene", renderer_of(stored_render()[0]))
-    monkeypatch.setattr("capture.tether.RECONNECT_WAITS", (0, 0))
+    monkeypatch.setattr("capture.camera.tether.RECONNECT_WAITS", (0, 0))
 
     def capture(*arguments, keys="", ok=True):
         lines = "".join(key.strip() + "\n" for key in keys)

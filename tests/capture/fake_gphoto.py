@@ -263,6 +263,6 @@ def plug_in(monkeypatch, model="Canon EOS 6D"):
     body = Body(model, Clock())
     monkeypatch.setitem(sys.modules, "gphoto2", module_for(body))
     monkeypatch.delenv("VCAMERADIR", raising=False)
-    for user in ("camera", "lock"):
-        monkeypatch.setattr(f"capture.{user}.time", body.clock)
+    for user in ("device", "lock"):
+        monkeypatch.setattr(f"capture.camera.{user}.time", body.clock)
     return body

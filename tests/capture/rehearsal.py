@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import unshade.render
-from capture.virtual_scene import SIZE
+from capture.virtual.scene import SIZE
 
 SEED = 1
 render_scene = unshade.render.render_scene

@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from capture.camera import Camera, Setting
-from capture.download import Download
-from capture.settings import APERTURE, SHUTTER, number
+from capture.camera.device import Camera, Setting
+from capture.camera.download import Download
+from capture.camera.settings import APERTURE, SHUTTER, number
 from unshade.files import write_dng
 
 Expose = Callable[[int, float], tuple[np.ndarray, float]]

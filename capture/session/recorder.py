@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
+from capture.camera.download import Download
 from capture.disk import naming_a_full_disk
-from capture.download import Download
-from capture.plan import LIGHTS_OFF, Plan, standing_frames
+from capture.session.plan import LIGHTS_OFF, ShootPlan, standing_frames
 from curate.checks.live import LiveCheck, LiveResult
 from db import Flag, Frame, Original, Scene, Store
 from unshade.errors import UnshadeError
@@ -17,7 +17,7 @@ LIGHTS_ON_SHARE = 0.9
 
 
 @dataclass(frozen=True)
-class Shot:
+class SavedShot:
     frame: Frame
     photo: Photo
     flags: list[Flag]
@@ -29,8 +29,8 @@ class Shot:
         return [flag for flag in self.flags if flag.holds]
 
 
-class Take:
-    def __init__(self, store: Store, plan: Plan, scene: Scene | None, virtual: bool) -> None:
+class SceneRecorder:
+    def __init__(self, store: Store, plan: ShootPlan, scene: Scene | None, virtual: bool) -> None:
         store.require_writable()
         self.store, self.plan, self.virtual = store, plan, virtual
         self.scene = scene
@@ -54,7 +54,7 @@ class Take:
         done = {frame.light for frame in self.frames}
         return [light for light in self.plan.sequence if light not in done]
 
-    def receive(self, file: Download, light: int, locked: dict[str, str]) -> Shot:
+    def receive(self, file: Download, light: int, locked: dict[str, str]) -> SavedShot:
         """Once this returns the frame is in the store, whatever is then decided about it."""
         _, balance, orientation = self.scene.decoding if self.scene else (None, None, None)
         with naming_a_full_disk(), ThreadPoolExecutor(1) as disk:
@@ -64,13 +64,13 @@ class Take:
             verdict = None if light == LIGHTS_OFF else self._checks.judge(photo)
             frame = self._record(saving.result(), file.filename, photo.info, light, locked)
         self.store.prime(frame, photo)
-        return Shot(frame, photo, list(verdict.flags) if verdict else self._lamp_left_on(photo), verdict)
+        return SavedShot(frame, photo, list(verdict.flags) if verdict else self._lamp_left_on(photo), verdict)
 
-    def keep(self, shot: Shot) -> None:
+    def keep(self, shot: SavedShot) -> None:
         if shot.verdict:
             self._compare_with(shot.photo, shot.verdict)
 
-    def set_aside(self, shot: Shot) -> None:
+    def set_aside(self, shot: SavedShot) -> None:
         """It stays in the store, rejected."""
         self.store.decide_frames([shot.frame], "rejected")
         (self.scene,) = self.store.scenes([shot.frame.scene_id])

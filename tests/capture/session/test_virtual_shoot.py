@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from capture.virtual_scene import STRAY_LIGHT, VirtualScene
+from capture.virtual.scene import STRAY_LIGHT, VirtualScene
 from db import Store
 from tests.capture.rehearsal import SEED, render_scene
 

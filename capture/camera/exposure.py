@@ -1,11 +1,11 @@
-"""Finding the longest shutter time that clips under none of a scene's lights."""
+"""Diagnosis the longest shutter time that clips under none of a scene's lights."""
 
 from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from capture.settings import SHUTTER, numbered, same_value
-from capture.tether import Tether
+from capture.camera.settings import SHUTTER, numbered, same_value
+from capture.camera.tether import Tether
 from unshade.errors import UnshadeError
 from unshade.files import Photo
 

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from capture import gphoto
-from capture.camera import DRAIN_SECONDS, SONY_WARM_UP, TWIN_MARGIN, Camera
-from capture.gphoto import CameraError
+from capture.camera import gphoto
+from capture.camera.device import DRAIN_SECONDS, SONY_WARM_UP, TWIN_MARGIN, Camera
+from capture.camera.gphoto import CameraError
 from tests.capture.fake_gphoto import CARD, HEIF, JPEG, UNKNOWN, plug_in
 from unshade.errors import UnshadeError
 

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from capture.lights import switched_lights
-from capture.rig import Rig, load_rig
+from capture.lights.rig import Rig, load_rig
+from capture.lights.switching import switched_lights
 from unshade.errors import UnshadeError
 
 TWO_LAMPS = "# A desk\nlightings = [[1], [2], [1, 2]]\nsettle = 0\n"

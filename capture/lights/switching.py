@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 
 import serial
 
-from capture.rig import Rig
+from capture.lights.rig import Rig
 from unshade.errors import UnshadeError
 
 COMMAND_TIMEOUT = 60

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
-from capture import gphoto
-from capture.download import Download
-from capture.gphoto import CameraError
+from capture.camera import gphoto
+from capture.camera.download import Download
+from capture.camera.gphoto import CameraError
 
 T = TypeVar("T")
 

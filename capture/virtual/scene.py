@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from capture.accidents import LASTING, Accident
+from capture.virtual.accidents import LASTING, Accident
 
 SIZE = (288, 192)
 BRIGHTEST = 0.75

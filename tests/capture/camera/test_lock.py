@@ -2,9 +2,9 @@
 
 import pytest
 
-from capture.camera import Camera
-from capture.lock import Lock
-from capture.settings import number
+from capture.camera.device import Camera
+from capture.camera.lock import SettingsLock
+from capture.camera.settings import number
 from tests.capture.fake_gphoto import MAKES, plug_in
 from unshade.errors import UnshadeError
 
@@ -34,7 +34,7 @@ def test_numbers_as_cameras_spell_them(text, value):
 def test_every_make_is_locked_in_its_own_words_and_given_back(monkeypatch, make):
     body = plug_in(monkeypatch, make)
     before = dict(body.values)
-    lock = Lock(Camera(), {"ISO": "100", "aperture": "f/8", "shutter": "1/60"})
+    lock = SettingsLock(Camera(), {"ISO": "100", "aperture": "f/8", "shutter": "1/60"})
     assert lock.apply() == []
     assert list(body.values.values()) == LOCKED[make]
     assert lock.restore() == []
@@ -44,7 +44,7 @@ def test_every_make_is_locked_in_its_own_words_and_given_back(monkeypatch, make)
 @pytest.mark.parametrize("make", MAKES)
 def test_unasked_only_automatic_settings_change(monkeypatch, make):
     body = plug_in(monkeypatch, make)
-    lock = Lock(Camera(), {})
+    lock = SettingsLock(Camera(), {})
     assert lock.apply() == []
     assert number(lock.values["aperture"]) == 4
     assert lock.values["ISO"] == ("100" if make in (CANON, SONY) else "400")
@@ -55,21 +55,21 @@ def test_unasked_only_automatic_settings_change(monkeypatch, make):
 def test_nikons_other_name_for_auto_iso(monkeypatch):
     body = plug_in(monkeypatch, NIKON)
     body.values["isoauto"], body.choices["isoauto"] = body.values.pop("autoiso"), ["On", "Off"]
-    Lock(Camera(), {}).apply()
+    SettingsLock(Camera(), {}).apply()
     assert body.values["isoauto"] == "Off"
 
 
 def test_of_fujis_two_apertures_the_writable_one_is_set(monkeypatch):
     body = plug_in(monkeypatch, FUJI)
     body.values["f-number"], body.choices["f-number"], body.read_only = "f/4", ["f/4"], {"f-number"}
-    assert Lock(Camera(), {"aperture": "8"}).apply() == []
+    assert SettingsLock(Camera(), {"aperture": "8"}).apply() == []
     assert body.values["aperture"] == "8"
 
 
 def test_raw_plus_jpeg_is_left_as_the_user_set_it(monkeypatch):
     body = plug_in(monkeypatch, NIKON)
     body.values["imagequality"] = "NEF+Fine"
-    lock = Lock(Camera(), {})
+    lock = SettingsLock(Camera(), {})
     lock.apply()
     assert lock.twins and body.values["imagequality"] == "NEF+Fine"
 
@@ -77,7 +77,7 @@ def test_raw_plus_jpeg_is_left_as_the_user_set_it(monkeypatch):
 def test_what_the_dial_and_the_lens_switch_hold_is_asked_for_with_the_reason(monkeypatch):
     body = plug_in(monkeypatch)
     body.read_only = {"autoexposuremode", "shutterspeed", "focusmode"}
-    mode, shutter, focus = Lock(Camera(), {}).apply()
+    mode, shutter, focus = SettingsLock(Camera(), {}).apply()
     assert mode == "exposure mode is AV, so the exposure will follow the light: turn the mode dial to M"
     assert shutter.startswith("shutter is auto")
     assert "move between frames, and fail in the dark" in focus and "manual" in focus
@@ -86,7 +86,7 @@ def test_what_the_dial_and_the_lens_switch_hold_is_asked_for_with_the_reason(mon
 def test_a_canon_that_offers_one_value_is_asked_for_its_dial(monkeypatch):
     body = plug_in(monkeypatch)
     body.ignored, body.choices["aperture"] = {"autoexposuremode"}, ["4"]
-    _, aperture = Lock(Camera(), {"aperture": "16"}).apply()
+    _, aperture = SettingsLock(Camera(), {"aperture": "16"}).apply()
     assert aperture == "aperture stays at 4: set it to 16 on the camera, with the dial at M"
 
 
@@ -96,7 +96,7 @@ def test_a_canon_that_offers_one_value_is_asked_for_its_dial(monkeypatch):
 def test_a_lens_with_no_contacts_is_no_fault(monkeypatch, make, key, value):
     body = plug_in(monkeypatch, make)
     body.values[key], body.ignored = value, {key}
-    assert Lock(Camera(), {}).apply() == []
+    assert SettingsLock(Camera(), {}).apply() == []
 
 
 @pytest.mark.parametrize(
@@ -111,14 +111,14 @@ def test_a_lens_with_no_contacts_is_no_fault(monkeypatch, make, key, value):
 def test_a_sony_sends_one_shot_for_each_release(monkeypatch, key, spoiling, sound):
     body = plug_in(monkeypatch, SONY)
     body.choices["capturemode"], body.values[key] = ["Single Shot", spoiling], spoiling
-    assert Lock(Camera(), {}).apply() == []
+    assert SettingsLock(Camera(), {}).apply() == []
     assert body.values[key] == sound
 
 
 def test_a_value_that_arrives_step_by_step_is_waited_for(monkeypatch):
     body = plug_in(monkeypatch, SONY)
     body.steps_slowly = True
-    lock = Lock(Camera(), {"shutter": "1/60"})
+    lock = SettingsLock(Camera(), {"shutter": "1/60"})
     assert lock.apply() == []
     assert body.values["shutterspeed"] == lock.values["shutter"] == "1/60"
 
@@ -126,13 +126,13 @@ def test_a_value_that_arrives_step_by_step_is_waited_for(monkeypatch):
 def test_a_setter_that_returns_and_changes_nothing_is_found_out(monkeypatch):
     body = plug_in(monkeypatch, SONY)
     body.ignored = {"shutterspeed"}
-    (complaint,) = Lock(Camera(), {"shutter": "1/60"}).apply()
+    (complaint,) = SettingsLock(Camera(), {"shutter": "1/60"}).apply()
     assert complaint.startswith("shutter stays at 4/10: set it to 1/60")
 
 
 def test_a_turned_wheel_is_put_back_and_reported(monkeypatch):
     body = plug_in(monkeypatch)
-    lock = Lock(Camera(), {})
+    lock = SettingsLock(Camera(), {})
     lock.apply()
     body.values["aperture"] = "8"
     assert lock.apply() == []
@@ -142,12 +142,12 @@ def test_a_turned_wheel_is_put_back_and_reported(monkeypatch):
 def test_a_value_far_from_any_that_the_camera_has_is_refused(monkeypatch):
     plug_in(monkeypatch)
     with pytest.raises(UnshadeError, match="no ISO of 6400: the nearest is 400"):
-        Lock(Camera(), {"ISO": "6400"}).apply()
+        SettingsLock(Camera(), {"ISO": "6400"}).apply()
 
 
 def test_what_an_unplugged_camera_cannot_be_given_back_is_listed(monkeypatch):
     body = plug_in(monkeypatch)
-    lock = Lock(Camera(), {})
+    lock = SettingsLock(Camera(), {})
     lock.apply()
     body.plugged_in = False
     assert "whitebalance Auto" in lock.restore()

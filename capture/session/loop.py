@@ -3,20 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from capture.exposure import find_shutter
-from capture.plan import LIGHTS_OFF, Plan
+from capture.camera.exposure import find_shutter
+from capture.camera.settings import APERTURE, ISO, SHUTTER
+from capture.camera.tether import Tether
 from capture.prompts import Prompts
-from capture.settings import APERTURE, ISO, SHUTTER
-from capture.take import Shot, Take
-from capture.tether import Tether
-from capture.virtual import VirtualCamera
+from capture.session.plan import LIGHTS_OFF, ShootPlan
+from capture.session.recorder import SavedShot, SceneRecorder
+from capture.virtual.camera import VirtualCamera
 from curate.checks import flags
 
 
 @dataclass
-class Loop:
-    plan: Plan
-    take: Take
+class ShootingLoop:
+    plan: ShootPlan
+    recorder: SceneRecorder
     tether: Tether
     switch: Callable[[int], None]
     prompts: Prompts
@@ -24,11 +24,11 @@ class Loop:
 
     def run(self) -> None:
         wanted = dict(self.plan.settings)
-        if self.take.frames:
+        if self.recorder.frames:
             self._say_locked()
         elif self.plan.find_exposure:
             wanted[SHUTTER.label] = self._find_shutter()
-        for light in self.take.missing:
+        for light in self.recorder.missing:
             while not self._settle(self._expose(light, wanted)):
                 pass
         self.prompts.banner("done")
@@ -37,15 +37,15 @@ class Loop:
         lights = range(1, self.plan.lights + 1)
         return find_shutter(self.tether, lights, lambda light: self._set_light(light, "test"))
 
-    def _expose(self, light: int, wanted: dict[str, str]) -> Shot:
+    def _expose(self, light: int, wanted: dict[str, str]) -> SavedShot:
         self._set_light(light, "light")
-        first = not self.take.frames
+        first = not self.recorder.frames
         if first:
             # Until a frame is kept, the exposure can still be corrected on the camera.
             self.tether.lock.values = dict(wanted)
         files = self.tether.shoot()
         self.prompts.ring()
-        shot = self.take.receive(files[0], light, self.tether.lock.values)
+        shot = self.recorder.receive(files[0], light, self.tether.lock.values)
         self.tether.camera.free(files)
         if first:
             self._say_locked()
@@ -66,7 +66,7 @@ class Loop:
             self.prompts.choose("shoot", unattended="shoot")
         self._started = True
 
-    def _settle(self, shot: Shot) -> bool:
+    def _settle(self, shot: SavedShot) -> bool:
         """Give the verdict. False means that the light is to be shot again."""
         self.prompts.say(f"Saved {shot.frame.name}" + (", flagged." if shot.faults else ": sound."))
         for flag in shot.flags:
@@ -76,20 +76,20 @@ class Loop:
             headline = shot.faults[0].name.replace("-", " ")
             self.prompts.alert(headline, [f"{flag.name}: {flag.reason}" for flag in shot.faults])
             return self._decide(shot)
-        self.take.keep(shot)
+        self.recorder.keep(shot)
         return True
 
-    def _decide(self, shot: Shot) -> bool:
+    def _decide(self, shot: SavedShot) -> bool:
         if shot.frame.light == LIGHTS_OFF:
             # No later check sees this frame, and subtracting a lit one would spoil all the others.
-            self.take.set_aside(shot)
+            self.recorder.set_aside(shot)
             return self.prompts.choose("retake", "keep going", unattended="keep going") != "retake"
         if any(flag.name in (flags.SHIFTED, flags.MOVED_OBJECT) for flag in shot.faults):
             self.prompts.say("A retake helps only if it is back in place. If not, keep it for `curate fix`.")
         if self.prompts.choose("retake", "keep", unattended="keep") == "retake":
-            self.take.set_aside(shot)
+            self.recorder.set_aside(shot)
             return False
-        self.take.keep(shot)
+        self.recorder.keep(shot)
         return True
 
     def _say_locked(self) -> None:

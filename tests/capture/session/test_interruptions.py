@@ -16,6 +16,8 @@ import pytest
 from db import Store
 from tests.capture.rehearsal import command, render_file
 
+ROOT = str(Path(__file__).parents[3])
+
 
 def wait_until(condition):
     deadline = time.monotonic() + 60
@@ -97,8 +99,8 @@ def test_a_serial_line_puts_the_lights_out_after_sigkill(terminal, tmp_path):
 
 
 def test_killed_at_any_point_the_store_holds_what_was_reported_and_resumes(capture, tmp_path, monkeypatch):
-    killer = [sys.executable, Path(__file__).with_name("killing.py"), render_file(), "24"]
-    subprocess.run(killer, check=True, env=os.environ | {"TMPDIR": str(tmp_path)})
+    killer = [sys.executable, Path(__file__).with_name("killed_shoot.py"), render_file(), "24"]
+    subprocess.run(killer, check=True, env=os.environ | {"TMPDIR": str(tmp_path), "PYTHONPATH": ROOT})
     survivors = set()
     for folder in sorted(tmp_path.glob("killed-*")):
         monkeypatch.chdir(folder)

@@ -5,9 +5,9 @@ from unittest.mock import patch
 
 import pytest
 
+from capture.camera.settings import number
 from capture.prompts import Prompts
-from capture.settings import number
-from capture.virtual_scene import VirtualScene
+from capture.virtual.scene import VirtualScene
 from db import Store
 from tests.capture.fake_gphoto import CARD, JPEG, MAKES, plug_in
 from tests.capture.rehearsal import SEED

@@ -8,10 +8,9 @@ import threading
 import traceback
 from pathlib import Path
 
-from rehearsal import use_render_file
-
-import capture.shoot  # noqa: F401  (imported once, for all the forks)
+import capture.session.shoot  # noqa: F401  (imported once, for all the forks)
 from capture.cli import app
+from tests.capture.rehearsal import use_render_file
 
 ARGUMENTS = ["scene", "desk", "--camera", "virtual", "--lights", "3", "--yes", "--seed", "1"]
 # The calls that touch the camera, the disk or the database.

@@ -4,12 +4,12 @@ import hashlib
 import time
 from collections.abc import Iterable
 
-from capture.camera import Camera
-from capture.download import Download
-from capture.gphoto import CameraError
-from capture.lock import Lock
+from capture.camera.device import Camera
+from capture.camera.download import Download
+from capture.camera.gphoto import CameraError
+from capture.camera.lock import SettingsLock
+from capture.camera.settings import APERTURE, FORMAT, ISO, SHUTTER, number, stops_apart
 from capture.prompts import Prompts
-from capture.settings import APERTURE, FORMAT, ISO, SHUTTER, number, stops_apart
 from unshade.files import PhotoInfo
 
 RECONNECT_WAITS = (0.2, 3.0)
@@ -17,7 +17,9 @@ RECONNECT_WAITS = (0.2, 3.0)
 
 
 class Tether:
-    def __init__(self, camera: Camera, lock: Lock, prompts: Prompts, earlier_hashes: Iterable[str]) -> None:
+    def __init__(
+        self, camera: Camera, lock: SettingsLock, prompts: Prompts, earlier_hashes: Iterable[str]
+    ) -> None:
         self.camera, self.lock, self.prompts = camera, lock, prompts
         self._seen = set(earlier_hashes)
         self._tolerated: set[str] = set()

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from capture.rig import Rig
-from capture.settings import SHUTTER
+from capture.camera.settings import SHUTTER
+from capture.lights.rig import Rig
 from db import Frame, Scene, Store
 from unshade.errors import UnshadeError
 
@@ -16,7 +16,7 @@ LIGHTS_OFF = 0
 
 
 @dataclass(frozen=True)
-class Plan:
+class ShootPlan:
     db: Path
     name: str | None = None
     lights: int = 0
@@ -59,7 +59,7 @@ def standing_frames(scene: Scene | None) -> list[Frame]:
     return [frame for frame in frames if frame and frame.decision != "rejected"]
 
 
-def earlier_scene(plan: Plan) -> Scene | None:
+def earlier_scene(plan: ShootPlan) -> Scene | None:
     """The scene to carry on with. A name that is taken needs `resume`."""
     if plan.name is None and plan.resume:
         raise UnshadeError("--resume needs the scene's name: `curate list` shows them")
@@ -76,7 +76,7 @@ def earlier_scene(plan: Plan) -> Scene | None:
     return scene
 
 
-def settled(plan: Plan, earlier: Scene | None) -> Plan:
+def settled(plan: ShootPlan, earlier: Scene | None) -> ShootPlan:
     """The plan with every open choice made, by the scene that is resumed if there is one."""
     if not plan.virtual and (plan.seed is not None or plan.accidents):
         raise UnshadeError("--seed and --accident are for a rehearsal: add --camera virtual")

@@ -5,12 +5,12 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from capture.camera import Camera, Setting
+from capture.camera.device import Camera, Setting
 from unshade.errors import UnshadeError
 
 
 @dataclass(frozen=True)
-class Rule:
+class SettingRule:
     label: str
     keys: tuple[str, ...]
     """Its names across makes."""
@@ -105,10 +105,10 @@ def _names_formats(setting: Setting) -> bool:
 _DRIFTS = "the exposure will follow the light"
 _DIAL = "turn the mode dial to M"
 
-ISO = Rule("ISO", ("iso",), _is_number, ("100",), _DRIFTS, "choose a fixed ISO")
-APERTURE = Rule("aperture", ("f-number", "aperture"), _is_number, ("8",), _DRIFTS, _DIAL, _has_iris)
-SHUTTER = Rule("shutter", ("shutterspeed",), _is_number, ("1/30",), "it is not fixed", "choose a time")
-FORMAT = Rule(
+ISO = SettingRule("ISO", ("iso",), _is_number, ("100",), _DRIFTS, "choose a fixed ISO")
+APERTURE = SettingRule("aperture", ("f-number", "aperture"), _is_number, ("8",), _DRIFTS, _DIAL, _has_iris)
+SHUTTER = SettingRule("shutter", ("shutterspeed",), _is_number, ("1/30",), "it is not fixed", "choose a time")
+FORMAT = SettingRule(
     "format",
     ("imageformat", "imagequality"),
     _matches("raw|nef"),
@@ -119,7 +119,7 @@ FORMAT = Rule(
 )
 # In the order in which they are set: the mode decides which of the others can be.
 RULES = (
-    Rule(
+    SettingRule(
         "exposure mode",
         ("autoexposuremode", "expprogram"),
         _matches("^(m|manual)$"),
@@ -127,8 +127,8 @@ RULES = (
         _DRIFTS,
         _DIAL,
     ),
-    Rule("auto ISO", ("autoiso", "isoauto"), _matches("^off$"), ("Off",), _DRIFTS, "switch it off"),
-    Rule(
+    SettingRule("auto ISO", ("autoiso", "isoauto"), _matches("^off$"), ("Off",), _DRIFTS, "switch it off"),
+    SettingRule(
         "bracketing",
         ("aeb", "bracketing"),
         _matches("^off$"),
@@ -136,7 +136,7 @@ RULES = (
         "each frame will have another exposure",
         "switch it off",
     ),
-    Rule(
+    SettingRule(
         "drive",
         ("capturemode", "drivemode"),
         _matches("^(?!.*(bracketing|burst|continuous|pictures|timelapse))"),
@@ -147,7 +147,7 @@ RULES = (
     ISO,
     APERTURE,
     SHUTTER,
-    Rule(
+    SettingRule(
         "white balance",
         ("whitebalance",),
         _matches("^(?!.*(auto|awb))"),
@@ -156,7 +156,7 @@ RULES = (
         "choose Daylight",
     ),
     FORMAT,
-    Rule(
+    SettingRule(
         "focus",
         ("focusmode",),
         _matches("^(manual|mf)"),
@@ -164,7 +164,7 @@ RULES = (
         "it will move between frames, and fail in the dark",
         "focus once, then switch the lens to manual",
     ),
-    Rule(
+    SettingRule(
         "destination",
         ("capturetarget",),
         # Only a Sony says this. Other makes hand over what they wrote to their "Memory card".

@@ -4,9 +4,18 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 
-from capture.camera import Camera, Setting
-from capture.gphoto import CameraError
-from capture.settings import FORMAT, RULES, SHUTTER, Rule, nearest, number, same_value, stops_apart
+from capture.camera.device import Camera, Setting
+from capture.camera.gphoto import CameraError
+from capture.camera.settings import (
+    FORMAT,
+    RULES,
+    SHUTTER,
+    SettingRule,
+    nearest,
+    number,
+    same_value,
+    stops_apart,
+)
 from unshade.errors import UnshadeError
 
 READ_BACK_PAUSE = 0.15
@@ -16,7 +25,7 @@ ATTEMPTS = 3
 NEAREST_STOPS = 0.6
 
 
-class Lock:
+class SettingsLock:
     def __init__(self, camera: Camera, wanted: Mapping[str, str]) -> None:
         self.camera = camera
         self.values = dict(wanted)
@@ -58,7 +67,7 @@ class Lock:
                     del left[key]
         return [f"{key} {value}" for key, value in left.items()]
 
-    def _hold(self, rule: Rule) -> str | None:
+    def _hold(self, rule: SettingRule) -> str | None:
         setting, locked = rule.read(self.camera), self.values.get(rule.label)
         if setting is None or setting.value is None:
             return f"the camera hides its {rule.label}: set it to {locked} by hand" if locked else None
@@ -75,7 +84,7 @@ class Lock:
         self.values[rule.label] = value
         return None
 
-    def _target(self, rule: Rule, setting: Setting) -> str | None:
+    def _target(self, rule: SettingRule, setting: Setting) -> str | None:
         """The camera's own spelling of the locked value, or of a sound one if its present one is not."""
         if locked := self.values.get(rule.label):
             target = nearest(locked, setting.choices) or locked

@@ -1,4 +1,4 @@
-"""The `capture` command."""
+"""The commands `capture scene` and `capture doctor`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,11 +6,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from capture.accidents import KINDS
-from capture.cli_import import import_command
-from unshade.terminal import DEFAULT_DB, App, DbOption, out
-
-app = App("Shoot sets of one still scene under several lights, or import them.")
+from capture.virtual.accidents import KINDS
+from unshade.terminal import DEFAULT_DB, DbOption, out
 
 CameraOption = Annotated[
     str | None, Option(help="Its port or part of its model's name, if there are several; or 'virtual'.")
@@ -25,7 +22,6 @@ SerialOption = Annotated[
 LEVEL_STYLES = {"ok": "green", "note": "yellow", "problem": "bold red"}
 
 
-@app.command()
 def scene(
     name: Annotated[str | None, Argument(help="Without one, the scene is numbered.")] = None,
     lights: Annotated[
@@ -66,14 +62,14 @@ def scene(
       capture scene desk --lights 4
       capture scene --camera virtual --accident bump --yes
     """
-    from capture.plan import Plan
+    from capture.camera.settings import requested
+    from capture.lights.rig import load_rig
     from capture.prompts import Prompts
-    from capture.rig import load_rig
-    from capture.settings import requested
-    from capture.shoot import shoot_scene
+    from capture.session.plan import ShootPlan
+    from capture.session.shoot import shoot_scene
     from curate.report import print_scenes
 
-    plan = Plan(
+    plan = ShootPlan(
         db=db,
         name=name,
         lights=lights or 0,
@@ -93,7 +89,6 @@ def scene(
         out.print("Stopped before the first frame: nothing was stored.")
 
 
-@app.command()
 def doctor(
     camera: CameraOption = None,
     test_shot: Annotated[bool, Option("--test-shot", help="Also take a picture and decode it.")] = False,
@@ -108,17 +103,14 @@ def doctor(
     Example:
       capture doctor --camera virtual --test-shot
     """
-    from capture.doctor import examine
-    from capture.rig import load_rig
+    from capture.doctor import diagnose
+    from capture.lights.rig import load_rig
 
     levels = []
-    for level, text in examine(
+    for level, text in diagnose(
         camera, load_rig(rig, command=light_command, serial=light_serial), db, test_shot
     ):
         out.print(f"{level:8}", style=LEVEL_STYLES[level], end="")
         out.print(text)
         levels.append(level)
     raise typer.Exit(1 if "problem" in levels else 0)
-
-
-app.command("import")(import_command)

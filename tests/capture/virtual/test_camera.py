@@ -6,13 +6,13 @@ import os
 import numpy as np
 import pytest
 
-from capture import gphoto
-from capture.gphoto import CameraError
-from capture.lock import Lock
+from capture.camera import gphoto
+from capture.camera.gphoto import CameraError
+from capture.camera.lock import SettingsLock
+from capture.camera.settings import APERTURE
+from capture.camera.tether import Tether
 from capture.prompts import Prompts
-from capture.settings import APERTURE
-from capture.tether import Tether
-from capture.virtual import virtual_camera
+from capture.virtual.camera import virtual_camera
 
 WIDTH, HEIGHT = 64, 48
 RAMP = (
@@ -22,13 +22,13 @@ RAMP = (
 
 @pytest.fixture
 def camera(monkeypatch):
-    monkeypatch.setattr("capture.tether.RECONNECT_WAITS", (0, 0))
+    monkeypatch.setattr("capture.camera.tether.RECONNECT_WAITS", (0, 0))
     with virtual_camera((WIDTH, HEIGHT), lambda light, gain: (RAMP * gain / light, 1.0)) as camera:
         yield camera
 
 
 def tether_of(camera, **wanted):
-    return Tether(camera, Lock(camera, wanted), Prompts(yes=True), [])
+    return Tether(camera, SettingsLock(camera, wanted), Prompts(yes=True), [])
 
 
 def pixels(files):
@@ -91,7 +91,7 @@ def test_a_download_that_is_cut_short_gives_no_frame(camera, monkeypatch):
 def test_a_setting_with_no_value_is_passed_over(camera):
     camera.write("f-number", "f/7")
     assert APERTURE.read(camera) is None
-    assert Lock(camera, {}).apply() == []
+    assert SettingsLock(camera, {}).apply() == []
 
 
 def test_values_stay_untranslated_and_the_users_home_untouched(tmp_path, monkeypatch):

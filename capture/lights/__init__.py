@@ -1,0 +1,1 @@
+"""Which lamps make each lighting, and switching them."""
