@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import typer
 from pyfiglet import figlet_format
 
+from unshade.cli.terminal import out
 from unshade.errors import UnshadeError
-from unshade.terminal import out
 
 KEYS = {"shoot": "\r\n ", "retake": "r", "retry": "r", "keep": "k", "keep going": "k", "stop": "s"}
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import typer
 from rich.cells import cell_len
 
-from unshade.terminal import out, printable
+from unshade.cli.terminal import out, printable
 
 if TYPE_CHECKING:
     from db import Flag, Frame, Outline, Scene

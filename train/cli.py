@@ -8,10 +8,10 @@ from typer import Argument, Option
 from train.cli_evaluate import evaluate_command, tune_solver_command, weiss_command
 from train.cli_tappen import tappen_command
 from train.options import Data, Options, RecipeName, read_solver_settings
-from unshade.encoding import EncodingOption
+from unshade.cli.options import EncodingOption
+from unshade.cli.terminal import DEFAULT_DB, App, DbOption, out
 from unshade.errors import UnshadeError
 from unshade.sizes import WORKING_SIDE
-from unshade.terminal import DEFAULT_DB, App, DbOption, out
 
 app = App("Train, evaluate and export models.")
 

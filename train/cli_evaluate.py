@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from unshade import terminal
-from unshade.encoding import EncodingOption, ForceEncodingOption, choose_encoding
+from unshade.cli import terminal
+from unshade.cli.options import EncodingOption, ForceEncodingOption, choose_encoding
+from unshade.cli.terminal import DEFAULT_DB, DbOption
 from unshade.errors import UnshadeError
-from unshade.terminal import DEFAULT_DB, DbOption
 
 
 class Method(StrEnum):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from unshade import terminal
+from unshade.cli import terminal
 
 
 def tappen_command(

@@ -14,9 +14,9 @@ from train.prepare import fill_run, open_run
 from train.report import verdict, write_report
 from train.run_folder import Record, RunFolder
 from train.snapshot import Snapshot
+from unshade.cli.terminal import err, out
 from unshade.errors import UnshadeError
 from unshade.model import load_model
-from unshade.terminal import err, out
 
 
 def train_hybrid(

@@ -10,8 +10,8 @@ from train.plan import Plan
 from train.run_folder import RunFolder, State, Validation
 from train.snapshot import Snapshot
 from train.validation import validate
+from unshade.cli.terminal import err, out
 from unshade.model import Model
-from unshade.terminal import err, out
 
 _VALIDATIONS = 8
 _FEWEST_STEPS_BETWEEN, _MOST_STEPS_BETWEEN = 200, 10_000

@@ -13,11 +13,11 @@ import torch
 from torch import Tensor, nn
 
 from unshade.atomic import atomic_path
+from unshade.cli.terminal import err
 from unshade.errors import UnshadeError
 from unshade.model import Model, load_model
 from unshade.networks import GateNet
 from unshade.networks.gates import log_colour, log_shading
-from unshade.terminal import err
 
 
 class Exported(nn.Module):

@@ -5,10 +5,10 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from unshade.cli.terminal import DEFAULT_DB
 from unshade.errors import UnshadeError
 from unshade.model_card import SolverSettings
 from unshade.sizes import WORKING_SIDE
-from unshade.terminal import DEFAULT_DB
 
 
 class RecipeName(StrEnum):

@@ -16,8 +16,8 @@ from safetensors.numpy import load_file, save_file
 from train.snapshot import MANIFEST, Snapshot, write_real_scene
 from train.sources import linked
 from unshade.atomic import atomic_path
+from unshade.cli.terminal import progress_bar
 from unshade.errors import UnshadeError
-from unshade.terminal import progress_bar
 
 _GAMMA = 2.6
 _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 94, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]

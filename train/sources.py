@@ -12,10 +12,10 @@ from train.crops import open_layers
 from train.snapshot import RealScene, SyntheticScene, write_real_scene
 from train.synth import RENDERS_VERSION, render_paths, render_set, rendered_files
 from unshade.atomic import atomic_path
+from unshade.cli.terminal import out, progress_bar
 from unshade.errors import UnshadeError
 from unshade.render import load_renderer
 from unshade.sizes import shrink, shrink_mask
-from unshade.terminal import out, progress_bar
 
 if TYPE_CHECKING:
     from db import Scene, Store

@@ -10,7 +10,7 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from unshade.atomic import atomic_path
-from unshade.terminal import out, progress_bar
+from unshade.cli.terminal import out, progress_bar
 
 RENDERS_VERSION = 1
 """Raise it when the renderer changes, so that cached renders are made again."""

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from unshade.encoding import EncodingOption, ForceEncodingOption, choose_encoding
-from unshade.terminal import DEFAULT_DB, DbOption
+from unshade.cli.options import EncodingOption, ForceEncodingOption, choose_encoding
+from unshade.cli.terminal import DEFAULT_DB, DbOption
 
 
 def import_command(

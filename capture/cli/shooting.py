@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from capture.virtual.accidents import KINDS
-from unshade.terminal import DEFAULT_DB, DbOption, out
+from unshade.cli.terminal import DEFAULT_DB, DbOption, out
 
 CameraOption = Annotated[
     str | None, Option(help="Its port or part of its model's name, if there are several; or 'virtual'.")

@@ -18,8 +18,7 @@ from db import Original, Scene, Store
 from db.records import FEWEST_FRAMES, Decoding
 from db.verifying import file_hash
 from unshade.errors import UnshadeError
-from unshade.files import Header, read_header
-from unshade.files.raster import NEEDS_ENCODING
+from unshade.files import NEEDS_ENCODING, Header, read_header
 from unshade.sizes import WORKING_SIDE
 
 _FRAMES_PER_COMMIT = 4

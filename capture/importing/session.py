@@ -13,8 +13,8 @@ from curate.report import counted, print_scenes, say
 from db import Store
 from db.records import FEWEST_FRAMES
 from db.text import stored_text
+from unshade.cli.terminal import err, progress_bar
 from unshade.errors import UnshadeError
-from unshade.terminal import err, progress_bar
 
 
 class Problems(list[str]):

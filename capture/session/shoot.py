@@ -20,8 +20,8 @@ from capture.virtual.camera import virtual_camera
 from capture.virtual.scene import SIZE, VirtualScene
 from curate.checks.scene import check_scene
 from db import Scene, Store
+from unshade.cli.terminal import DEFAULT_DB
 from unshade.errors import UnshadeError
-from unshade.terminal import DEFAULT_DB
 
 
 def shoot_scene(plan: ShootPlan, prompts: Prompts) -> Scene | None:

@@ -1,7 +1,7 @@
 """The `curate` command. Each subcommand imports what it needs when it runs, so that starting is quick."""
 
 from curate.cli import check, decide, show, store
-from unshade.terminal import App
+from unshade.cli.terminal import App
 
 app = App("Check scenes, decide which to keep, and look after the store.")
 

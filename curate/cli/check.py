@@ -9,8 +9,8 @@ import typer
 from curate import report, selection
 from curate.cli.options import JsonOption, OptionalScenes, SizeOption, counting, fail_if_any, open_store
 from curate.listing import print_json, scene_json
+from unshade.cli.terminal import DEFAULT_DB, DbOption
 from unshade.errors import UnshadeError
-from unshade.terminal import DEFAULT_DB, DbOption
 
 if TYPE_CHECKING:
     from db import Outline, Scene

@@ -8,8 +8,8 @@ import typer
 
 from curate import decisions, report, selection
 from curate.cli.options import OptionalScenes, Scenes, open_store
+from unshade.cli.terminal import DEFAULT_DB, DbOption
 from unshade.errors import UnshadeError
-from unshade.terminal import DEFAULT_DB, DbOption
 
 if TYPE_CHECKING:
     from db import Outline, Scene

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from unshade.terminal import err, progress_bar
+from unshade.cli.terminal import err, progress_bar
 
 if TYPE_CHECKING:
     from db import Store

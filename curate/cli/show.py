@@ -10,8 +10,8 @@ from curate import report
 from curate.checks import flags
 from curate.cli.options import JsonOption, open_store
 from curate.listing import print_json, scene_json
+from unshade.cli.terminal import DEFAULT_DB, DbOption
 from unshade.errors import UnshadeError
-from unshade.terminal import DEFAULT_DB, DbOption
 
 if TYPE_CHECKING:
     pass

@@ -8,8 +8,8 @@ import typer
 
 from curate import report
 from curate.cli.options import SizeOption, counting, open_store
+from unshade.cli.terminal import DEFAULT_DB, DbOption
 from unshade.errors import UnshadeError
-from unshade.terminal import DEFAULT_DB, DbOption
 
 if TYPE_CHECKING:
     from db import Merged, Verdict

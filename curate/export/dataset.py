@@ -12,9 +12,9 @@ from curate.export.card import data_set_card
 from curate.export.sheets import FORMAT, SHEET_NAME, FrameSheet, SceneSheet
 from db import Frame, Scene, Store
 from db.intake import first_free
+from unshade.cli.terminal import progress_bar
 from unshade.errors import UnshadeError
 from unshade.files import write_image, write_mask
-from unshade.terminal import progress_bar
 
 # Not when a frame was shot: an export is often published.
 _SHARED_SETTINGS = ("camera", "iso", "aperture", "shutter", "focal_length")

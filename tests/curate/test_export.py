@@ -8,7 +8,7 @@ from capture.importing.session import import_folders
 from curate.export import dataset as exporting
 from curate.export.dataset import export
 from db import FrameCheck, SceneCheck, Store
-from tests.files.pictures import lit, save
+from tests.unshade.files.pictures import lit, save
 from unshade import UnshadeError
 from unshade.files import encode_image, read_image, read_mask
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from train.evaluate.protocol import Case, Protocol, Trial
+from unshade.cli.options import is_tappen_run
 from unshade.colour import grey
-from unshade.commands.options import is_tappen_run
 from unshade.decomposition import decompose
 from unshade.errors import UnshadeError
 from unshade.layers import Layers

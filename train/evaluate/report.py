@@ -9,7 +9,7 @@ from jinja2 import Template
 
 from train.evaluate.scoring import Report, Row
 from unshade.atomic import atomic_path
-from unshade.terminal import printable
+from unshade.cli.terminal import printable
 
 
 def as_text(report: Report) -> str:

@@ -9,10 +9,10 @@ from train.evaluate.contenders import Contender, method_contender, model_contend
 from train.evaluate.protocol import Protocol
 from train.evaluate.results import results_contender
 from train.evaluate.scoring import Report, evaluate
-from unshade.commands.options import is_tappen_run
+from unshade.cli.options import is_tappen_run
+from unshade.cli.terminal import DEFAULT_DB
 from unshade.errors import UnshadeError
 from unshade.model import MODEL_FILE
-from unshade.terminal import DEFAULT_DB
 
 DEFAULT_METHODS = ("net", "tappen", "retinex")
 

@@ -9,8 +9,8 @@ import numpy as np
 from train.evaluate.contenders import FLAT, Contender
 from train.evaluate.pictures import Panel, panels
 from train.evaluate.protocol import Protocol, Unscorable
+from unshade.cli.terminal import progress_bar
 from unshade.errors import UnshadeError
-from unshade.terminal import progress_bar
 
 WORST_SHOWN = 4
 

@@ -11,6 +11,7 @@ import torch
 
 from train.datasets.iiw import Photograph, chosen_photographs, iiw_photographs
 from train.evaluate.protocol import content_hashes
+from unshade.cli.terminal import progress_bar
 from unshade.decomposition import decompose
 from unshade.errors import UnshadeError
 from unshade.files import read_image
@@ -18,7 +19,6 @@ from unshade.inference import smoothed
 from unshade.metrics import Judgements, whdr
 from unshade.model import MODEL_FILE, Model, load_model
 from unshade.model_card import SolverSettings
-from unshade.terminal import progress_bar
 
 Point = tuple[float, ...]
 """Smoothness, and the sigmas of position, of lightness and of the two colour coordinates."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from db import Store
 from train.evaluate.scenes import read_scene
-from unshade.commands.naming import distinct_names, refuse_overwriting
+from unshade.cli.paths import distinct_names, refuse_overwriting
 from unshade.errors import UnshadeError
 from unshade.files import write_image
 from unshade.weiss import weiss_reflectance

@@ -22,11 +22,11 @@ from train.tappen.fitting import (
 from train.tappen.images import Labelled, mixed_images, pure_images
 from train.tappen.real import RealScenes
 from unshade.atomic import atomic_path
+from unshade.cli.terminal import progress_bar
 from unshade.errors import UnshadeError
 from unshade.tappen.method import refined_evidence, view_labels
 from unshade.tappen.model import FILE_NAME, Compatibility, Refined, Slides, TappenModel
 from unshade.tappen.options import TappenOptions
-from unshade.terminal import progress_bar
 
 MOST_TREES = 160
 REAL_SHARE = 0.4

@@ -11,12 +11,12 @@ from train.evaluate.scenes import read_scene
 from train.sources import real_if_any
 from train.tappen.fitting import Sample, draw
 from train.tappen.images import FEWEST_LIGHTS, from_frames
+from unshade.cli.terminal import progress_bar
 from unshade.errors import UnshadeError
 from unshade.metrics import consistency, lit_everywhere
 from unshade.tappen.method import model_shading
 from unshade.tappen.model import TappenModel
 from unshade.tappen.options import TappenOptions
-from unshade.terminal import progress_bar
 
 _MOST_FRAMES, _MOST_HELD_OUT = 4, 12
 

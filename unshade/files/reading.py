@@ -9,10 +9,10 @@ import numpy as np
 
 from unshade.errors import UnshadeError
 from unshade.files import exif
-from unshade.files.containers import OPENERS
 from unshade.files.formats import format_of
 from unshade.files.photo import Header, Photo, PhotoInfo, refuse_oversized, turn
-from unshade.files.raster import ENCODINGS, Raster, any_channel, split_alpha
+from unshade.files.raster.containers import OPENERS
+from unshade.files.raster.decoding import ENCODINGS, Raster, any_channel, split_alpha
 
 
 def read_image(path: str | Path, encoding: str | None = None) -> np.ndarray:
@@ -43,7 +43,7 @@ def read_photo(
         if raster:
             photo, own = raster.photo(encoding, long_side), raster.orientation
         else:
-            from unshade.files.raw import read_raw
+            from unshade.files.raw.decoding import read_raw
 
             photo, own = read_raw(path, long_side, balance)
         return photo.turned(orientation or own)
@@ -55,7 +55,7 @@ def probe(path: str | Path, encoding: str | None = None) -> PhotoInfo:
     with _reading(path, encoding) as raster:
         if raster:
             return raster.info(encoding).turned(raster.orientation)
-        from unshade.files.raw import probe_raw
+        from unshade.files.raw.decoding import probe_raw
 
         return probe_raw(path)
 
@@ -65,7 +65,7 @@ def read_header(path: Path) -> Header:
     with _reading(path) as raster:
         if raster:
             return raster.header
-        from unshade.files.raw import raw_header
+        from unshade.files.raw.decoding import raw_header
 
         return raw_header(path)
 

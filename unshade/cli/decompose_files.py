@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from unshade.commands.naming import name_photos, refuse_overwriting, refuse_unwritable
-from unshade.commands.saving import Squeeze, save_layers
-from unshade.commands.splitting import Mask, Splitter
+from unshade.cli.decomposer import Decomposer, Mask
+from unshade.cli.paths import name_photos, refuse_overwriting, refuse_unwritable
 from unshade.errors import UnshadeError
 from unshade.files import write_image
+from unshade.files.layers import Squeeze, save_layers
 from unshade.sheet import sheet
 
 
@@ -23,14 +23,14 @@ class Saved:
     squeeze: Squeeze
 
 
-class Batch:
+class DecompositionJob:
     """Iterating does the work, and gives for each photograph what was saved or what went wrong."""
 
     def __init__(
         self,
         paths: Sequence[Path],
         out: Path,
-        splitter: Splitter,
+        decomposer: Decomposer,
         *,
         mask: Path | None = None,
         suffix: str = ".exr",
@@ -38,7 +38,7 @@ class Batch:
         overwrite: bool = False,
     ):
         refuse_unwritable(out)
-        self.splitter, self.overwrite = splitter, overwrite
+        self.decomposer, self.overwrite = decomposer, overwrite
         self.mask = Mask.read(mask) if mask else None
         suffixes = {"reflectance": suffix, "shading": suffix, "sheet": ".png"}
         suffixes |= {"labels": ".png"} if labels else {}
@@ -56,7 +56,7 @@ class Batch:
         # Each photograph is decoded while the one before it is split, and the first while torch loads.
         with ThreadPoolExecutor(1) as reader:
             ahead = reader.submit(self._read, photos[0])
-            self.splitter.load()
+            self.decomposer.load()
             for photo, following in zip(photos, [*photos[1:], None], strict=True):
                 reading = ahead
                 if following:
@@ -65,7 +65,7 @@ class Batch:
 
     def _read(self, photo: Path) -> tuple[np.ndarray, np.ndarray | None]:
         refuse_overwriting(self.results[photo].values(), self.inputs, self.overwrite)
-        return self.splitter.read(photo, self.mask)
+        return self.decomposer.read(photo, self.mask)
 
     def _finish(self, photo: Path, reading: Future) -> Saved | UnshadeError:
         try:
@@ -80,14 +80,14 @@ class Batch:
             return UnshadeError(f"{photo}: its results cannot be saved ({error.strerror}). Check --out.")
 
     def _save(self, photo: Path, image: np.ndarray, inside: np.ndarray | None) -> Saved:
-        files, layers = self.results[photo], self.splitter.split(image, inside)
+        files, layers = self.results[photo], self.decomposer.decompose(image, inside)
         with ThreadPoolExecutor(1) as writer:
             squeeze = writer.submit(save_layers, image, layers, files["reflectance"], files["shading"])
             picture = sheet(image, layers, inside)
         if "labels" in files:
             from unshade.tappen import label_map
 
-            write_image(files["labels"], label_map(image, inside, self.splitter.tappen), "srgb")
+            write_image(files["labels"], label_map(image, inside, self.decomposer.tappen), "srgb")
         saved = Saved(photo, files["sheet"], squeeze.result())
         write_image(saved.sheet, picture, "srgb")
         return saved

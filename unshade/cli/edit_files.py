@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from unshade.cli.decomposer import Decomposer, Mask, check_same_size
+from unshade.cli.paths import distinct_names, refuse_overwriting, refuse_unwritable
 from unshade.colour import srgb_to_linear
-from unshade.commands.naming import distinct_names, refuse_overwriting, refuse_unwritable
-from unshade.commands.splitting import Mask, Splitter, check_same_size
 from unshade.edit import retexture, swap_lighting
 from unshade.errors import UnshadeError
 from unshade.files import read_photo, write_image
@@ -28,7 +28,7 @@ def retexture_file(
     mask: Path,
     surface: Path | str,
     out: Path,
-    splitter: Splitter,
+    decomposer: Decomposer,
     *,
     tile: int | None = None,
     overwrite: bool = False,
@@ -38,36 +38,42 @@ def retexture_file(
         raise UnshadeError(f"--out is the picture to write: end its name in one of {', '.join(_ENCODINGS)}.")
     inputs = [photo, mask, surface] if isinstance(surface, Path) else [photo, mask]
     _refuse([out], inputs, overwrite)
-    splitter.load()
-    _write(out, _retextured(photo, mask, surface, splitter, tile))
+    decomposer.load()
+    _write(out, _retextured(photo, mask, surface, decomposer, tile))
 
 
 def swap_files(
-    first: Path, second: Path, out: Path, splitter: Splitter, *, suffix: str = ".png", overwrite: bool = False
+    first: Path,
+    second: Path,
+    out: Path,
+    decomposer: Decomposer,
+    *,
+    suffix: str = ".png",
+    overwrite: bool = False,
 ) -> list[Path]:
     """Write each frame under the other's light into the folder `out`."""
     one, other = distinct_names([first, second], [Path(first.stem), Path(second.stem)])
     results = [out / f"{one}_lit_as_{other}{suffix}", out / f"{other}_lit_as_{one}{suffix}"]
     _refuse(results, [first, second], overwrite)
-    splitter.load()
-    frames = [splitter.read(first), splitter.read(second)]
+    decomposer.load()
+    frames = [decomposer.read(first), decomposer.read(second)]
     check_same_size(first, frames[0][0], second, frames[1][0])
     # Each frame is let go as soon as it is split.
-    swapped = swap_lighting(splitter.split(*frames.pop(0)), splitter.split(*frames.pop(0)))
+    swapped = swap_lighting(decomposer.decompose(*frames.pop(0)), decomposer.decompose(*frames.pop(0)))
     for result, image in zip(results, swapped, strict=True):
         _write(result, image)
     return results
 
 
 def _retextured(
-    photo: Path, mask: Path, surface: Path | str, splitter: Splitter, tile: int | None
+    photo: Path, mask: Path, surface: Path | str, decomposer: Decomposer, tile: int | None
 ) -> np.ndarray:
     """Apart from the writing, so that the texture and the layers are let go before it."""
-    texture = _read_texture(surface, splitter.encoding) if isinstance(surface, Path) else _colour(surface)
+    texture = _read_texture(surface, decomposer.encoding) if isinstance(surface, Path) else _colour(surface)
     region = Mask.read(mask).inside
-    image, opaque = splitter.read(photo)
+    image, opaque = decomposer.read(photo)
     check_same_size(photo, image, mask, region)
-    layers = splitter.split(image, opaque)
+    layers = decomposer.decompose(image, opaque)
     del image
     return retexture(layers, region, texture, tile=tile)
 

@@ -1,4 +1,4 @@
-"""The options that say how to decompose, which every `unshade` command takes."""
+"""Options that several commands take: how to read a file, and how to decompose it."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -9,7 +9,7 @@ import typer
 from unshade.errors import UnshadeError
 
 if TYPE_CHECKING:
-    from unshade.commands.splitting import Splitter
+    from unshade.cli.decomposer import Decomposer
 
 
 class Method(StrEnum):
@@ -24,6 +24,19 @@ class Format(StrEnum):
     TIFF = "tiff"
 
 
+class Encoding(StrEnum):
+    LINEAR = "linear"
+    SRGB = "srgb"
+
+
+EncodingOption = Annotated[
+    Encoding | None,
+    typer.Option("--encoding", help="What 16-bit files with no profile or tag hold. Others are unaffected."),
+]
+ForceEncodingOption = Annotated[
+    Encoding | None,
+    typer.Option("--force-encoding", help="What every file but RAW holds, whatever it says."),
+]
 MethodOption = Annotated[Method, typer.Option("--method", help="The network, or a classical method.")]
 ModelOption = Annotated[
     Path | None, typer.Option("--model", metavar="RUN", help="A training run, in place of the shipped model.")
@@ -48,12 +61,21 @@ _METHODS_OF = {
 }
 
 
+def choose_encoding(encoding: Encoding | None, forced: Encoding | None) -> str | None:
+    """The two options as the one `encoding` that `read_image` takes."""
+    if encoding and forced:
+        raise UnshadeError("--force-encoding covers every file, so leave out --encoding.")
+    if forced:
+        return f"force-{forced.value}"
+    return encoding.value if encoding else None
+
+
 def is_tappen_run(path: Path) -> bool:
     """Whether `train tappen` wrote this folder or file. Asking `unshade.tappen` would load Numba."""
     return path.name == "tappen.json" or (path / "tappen.json").exists()
 
 
-def make_splitter(
+def make_decomposer(
     method: Method,
     model: Path | None,
     encoding: str | None,
@@ -61,9 +83,9 @@ def make_splitter(
     solver: bool | None = None,
     device: str | None = None,
     **tappen: Any,
-) -> "Splitter":
+) -> "Decomposer":
     """Refuse an option that `method` would ignore. `tappen` holds that method's flags, by their names."""
-    from unshade.commands.splitting import Splitter
+    from unshade.cli.decomposer import Decomposer
 
     flags = {f"--{name.replace('_', '-')}": value for name, value in tappen.items()}
     flags |= {"--model": model, "--coloured": coloured, "--solver": solver, "--device": device}
@@ -85,4 +107,4 @@ def make_splitter(
             light=tappen.get("light"),
             model=model,
         )
-    return Splitter(method.value, model, encoding, coloured, solver, device, options)
+    return Decomposer(method.value, model, encoding, coloured, solver, device, options)

@@ -8,12 +8,12 @@ import numpy as np
 from PIL.ExifTags import Base
 
 from unshade.errors import UnshadeError
-from unshade.files import exif, spaces
+from unshade.files import colour_spaces, exif
+from unshade.files.colour_spaces import Space
 from unshade.files.photo import Header, Photo, PhotoInfo
-from unshade.files.spaces import Space
 from unshade.sizes import shrink_mask, shrunk_size
 
-_NAMED = {"linear": spaces.LINEAR, "srgb": spaces.SRGB}
+_NAMED = {"linear": colour_spaces.LINEAR, "srgb": colour_spaces.SRGB}
 ENCODINGS = (*_NAMED, *(f"force-{name}" for name in _NAMED))
 NEEDS_ENCODING = (
     "16-bit with no colour profile may be linear or sRGB. Say which: --encoding linear or --encoding srgb."
@@ -51,7 +51,7 @@ class Raster:
     def space(self, encoding: str | None) -> Space:
         if encoding and encoding.startswith("force-"):
             return _NAMED[encoding.removeprefix("force-")]
-        if space := spaces.from_profile(self.profile) if self.profile else self._without_profile():
+        if space := colour_spaces.from_profile(self.profile) if self.profile else self._without_profile():
             return space
         if not encoding:
             raise UnshadeError(NEEDS_ENCODING)
@@ -61,11 +61,11 @@ class Raster:
         if self.tagged:
             return self.tagged
         if self.bits is None:
-            return spaces.LINEAR
+            return colour_spaces.LINEAR
         # Cameras mark Adobe RGB like this, and embed no profile.
         if self.tags.get(Base.InteropIndex) == "R03":
-            return spaces.from_primaries(spaces.ADOBE_PRIMARIES, spaces.power(563 / 256))
-        return spaces.SRGB if self.bits <= 8 or self.tags.get(Base.ColorSpace) == 1 else None
+            return colour_spaces.from_primaries(colour_spaces.ADOBE_PRIMARIES, colour_spaces.power(563 / 256))
+        return colour_spaces.SRGB if self.bits <= 8 or self.tags.get(Base.ColorSpace) == 1 else None
 
     def info(self, encoding: str | None) -> PhotoInfo:
         """Of the pixels as stored, not yet upright."""
@@ -149,6 +149,6 @@ def _linearise(colour: np.ndarray, space: Space) -> np.ndarray:
 
 
 @lru_cache(maxsize=8)
-def _table(curve: spaces.Curve, white: int) -> np.ndarray:
+def _table(curve: colour_spaces.Curve, white: int) -> np.ndarray:
     levels = np.linspace(0, 1, white + 1, dtype=np.float32)[None, :, None].repeat(3, axis=2)
     return np.maximum(curve(levels), 0, dtype=np.float32)

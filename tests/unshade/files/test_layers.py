@@ -2,10 +2,10 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.commands.pictures import scene
+from tests.unshade.cli.pictures import scene
 from unshade import Layers
 from unshade.colour import to_16_bit
-from unshade.commands.saving import Squeeze, fit_16_bits
+from unshade.files.layers import Squeeze, fit_16_bits
 
 
 @given(seed=st.integers(0, 999), channels=st.sampled_from([1, 3]), spread=st.floats(0, 8))

@@ -17,9 +17,9 @@ from unshade.errors import UnshadeError
 from unshade.files import exif
 from unshade.files.formats import is_cut_raw
 from unshade.files.photo import Header, Photo, PhotoInfo, refuse_oversized
-from unshade.files.raster import to_srgb_primaries
-from unshade.files.raw_colour import as_shot, clipping_level, srgb_from_camera, whiten_highlights
-from unshade.files.sensor import develop, has_square_grid, sensor_colours
+from unshade.files.raster.decoding import to_srgb_primaries
+from unshade.files.raw.colour import as_shot, clipping_level, srgb_from_camera, whiten_highlights
+from unshade.files.raw.sensor import develop, has_square_grid, sensor_colours
 
 _ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)
 

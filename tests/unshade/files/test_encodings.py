@@ -9,7 +9,7 @@ import tifffile
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
-from tests.files.pictures import chunk, encoded, exif, ramp, save, save_png
+from tests.unshade.files.pictures import chunk, encoded, exif, ramp, save, save_png
 from unshade import UnshadeError
 from unshade.files import probe, read_image, read_photo
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.files.pictures import encoded, ramp
+from tests.unshade.files.pictures import encoded, ramp
 from unshade.colour import grey, linear_to_srgb, srgb_to_linear, to_display
 from unshade.sizes import shrink, shrink_mask
 

@@ -10,7 +10,7 @@ import pytest
 import tifffile
 from PIL import Image, ImageOps
 
-from tests.files.pictures import chunk, encoded, exif, lit, ramp, save
+from tests.unshade.files.pictures import chunk, encoded, exif, lit, ramp, save
 from unshade import UnshadeError
 from unshade.files import is_photo, is_raw, probe, read_image, read_mask, read_photo, write_dng, write_image
 from unshade.sizes import shrink

@@ -6,7 +6,7 @@ import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.files.pictures import lit, ramp
+from tests.unshade.files.pictures import lit, ramp
 from unshade.errors import UnshadeError
 from unshade.files import probe, read_image, read_photo, time_taken, write_dng
 from unshade.sizes import shrink

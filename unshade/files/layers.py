@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from unshade.files import write_image
+from unshade.files.writing import write_image
 from unshade.layers import Layers
 from unshade.sampling import sample
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.commands.pictures import HEIGHT, WIDTH, product, save_mask, save_photo
+from tests.unshade.cli.pictures import HEIGHT, WIDTH, product, save_mask, save_photo
 from unshade import model, read_image, write_image
 from unshade.files import probe
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.commands.pictures import HEIGHT, WIDTH, save_mask, save_photo, scene
+from tests.unshade.cli.pictures import HEIGHT, WIDTH, save_mask, save_photo, scene
 from unshade import Layers, UnshadeError, decompose, read_image, retexture, swap_lighting, write_image
 
 LAYERS = scene()

@@ -32,7 +32,7 @@ class Mask:
 
 
 @dataclass(frozen=True)
-class Splitter:
+class Decomposer:
     """Reads and decomposes any number of photographs with one model."""
 
     method: str = "net"
@@ -48,9 +48,9 @@ class Splitter:
 
         Call it before holding any pixels: importing torch keeps the callers' variables alive for good.
         """
-        return _decomposer(self)
+        return _loaded(self)
 
-    def split(self, image: np.ndarray, inside: np.ndarray | None) -> Layers:
+    def decompose(self, image: np.ndarray, inside: np.ndarray | None) -> Layers:
         return self.load()(image, mask=inside)
 
     def read(self, path: Path, mask: Mask | None = None) -> tuple[np.ndarray, np.ndarray | None]:
@@ -68,22 +68,22 @@ class Splitter:
 
 
 @lru_cache(maxsize=1)
-def _decomposer(splitter: Splitter) -> Callable[..., Layers]:
+def _loaded(decomposer: Decomposer) -> Callable[..., Layers]:
     with _uncollected():
         from unshade.decomposition import decompose
         from unshade.model import load_model
 
-    if splitter.method == "tappen":
+    if decomposer.method == "tappen":
         from unshade.tappen.model import load_tappen
 
-        load_tappen(splitter.model)  # a bad one fails here, once, and not for each photograph
-    model = load_model(splitter.model, splitter.device) if splitter.method == "net" else None
+        load_tappen(decomposer.model)  # a bad one fails here, once, and not for each photograph
+    model = load_model(decomposer.model, decomposer.device) if decomposer.method == "net" else None
     settings: dict[str, Any] = {
-        "coloured": splitter.coloured,
-        "solver": splitter.solver,
-        "tappen": splitter.tappen,
+        "coloured": decomposer.coloured,
+        "solver": decomposer.solver,
+        "tappen": decomposer.tappen,
     }
-    return partial(decompose, method=splitter.method, model=model, **settings)
+    return partial(decompose, method=decomposer.method, model=model, **settings)
 
 
 @contextmanager

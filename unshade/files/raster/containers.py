@@ -13,10 +13,10 @@ import numpy as np
 from PIL import BmpImagePlugin, ImageFile, JpegImagePlugin, WebPImagePlugin
 
 from unshade.errors import UnshadeError
-from unshade.files import exif, spaces
-from unshade.files.exr import open_exr
+from unshade.files import colour_spaces, exif
 from unshade.files.photo import turn_back
-from unshade.files.raster import Raster
+from unshade.files.raster.decoding import Raster
+from unshade.files.raster.exr import open_exr
 
 # They log what is harmless, and raise what is not.
 for library in ("imagecodecs", "tifffile"):
@@ -75,19 +75,19 @@ def _png_chunks(path: Path) -> dict[bytes, bytes]:
     return chunks
 
 
-def _png_space(chunks: dict[bytes, bytes]) -> spaces.Space | None:
+def _png_space(chunks: dict[bytes, bytes]) -> colour_spaces.Space | None:
     if b"cICP" in chunks:
-        return spaces.from_code_points(*chunks[b"cICP"][:2])
+        return colour_spaces.from_code_points(*chunks[b"cICP"][:2])
     if b"sRGB" in chunks:
-        return spaces.SRGB
+        return colour_spaces.SRGB
     gamma = int.from_bytes(chunks.get(b"gAMA", b"")) / 1e5
     if not gamma:
         return None
     # 1 / 2.2 is what writers put down for sRGB.
-    curve = {1.0: None, 0.455: spaces.SRGB.curve}.get(round(gamma, 3), spaces.power(1 / gamma))
+    curve = {1.0: None, 0.455: colour_spaces.SRGB.curve}.get(round(gamma, 3), colour_spaces.power(1 / gamma))
     white_first = [value / 1e5 for value in struct.unpack(">8I", chunks.get(b"cHRM", bytes(32)))]
-    primaries = (*white_first[2:], *white_first[:2]) if all(white_first) else spaces.SRGB_PRIMARIES
-    return spaces.from_primaries(primaries, curve)
+    primaries = (*white_first[2:], *white_first[:2]) if all(white_first) else colour_spaces.SRGB_PRIMARIES
+    return colour_spaces.from_primaries(primaries, curve)
 
 
 def _open_tiff(path: Path) -> Raster:
@@ -133,7 +133,9 @@ def _open_heif(path: Path) -> Raster:
     orientation = exif.orientation(tags)
     width, height = heif.size[::-1] if orientation > 4 else heif.size
     codes = heif.info.get("nclx_profile", {})
-    space = spaces.from_code_points(codes.get("color_primaries", 2), codes.get("transfer_characteristics", 2))
+    space = colour_spaces.from_code_points(
+        codes.get("color_primaries", 2), codes.get("transfer_characteristics", 2)
+    )
     bits, profile = heif.info["bit_depth"], heif.info.get("icc_profile")
     return Raster(width, height, bits, lambda: turn_back(np.array(heif), orientation), profile, space, tags)
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.files.pictures import encoded, ramp
+from tests.unshade.files.pictures import encoded, ramp
 from unshade import UnshadeError
 from unshade.files import encode_image, probe, read_image, read_mask, read_photo, write_image, write_mask
 

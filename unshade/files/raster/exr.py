@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from unshade.errors import UnshadeError
-from unshade.files import spaces
+from unshade.files import colour_spaces
 from unshade.files.photo import refuse_oversized
-from unshade.files.raster import Raster
+from unshade.files.raster.decoding import Raster
 
 _TILED, _MULTIPART = 0x200, 0x1000
 # Its name, its type and the length of its value.
@@ -29,7 +29,7 @@ def open_exr(path: Path) -> Raster:
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
             if _is_cut(content, len(exr.parts)):
                 raise EOFError
-    space = spaces.from_primaries(tuple(header.get("chromaticities", spaces.SRGB_PRIMARIES)))
+    space = colour_spaces.from_primaries(tuple(header.get("chromaticities", colour_spaces.SRGB_PRIMARIES)))
     return Raster(*_window_size(header["displayWindow"]), None, partial(_load, path), tagged=space)
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import rawpy
 
-from unshade.files.raster import any_channel, linear_at
-from unshade.files.spaces import LINEAR
+from unshade.files.colour_spaces import LINEAR
+from unshade.files.raster.decoding import any_channel, linear_at
 from unshade.sizes import shrink_mask, shrunk_size
 
 

@@ -1,0 +1,90 @@
+"""The command `unshade decompose`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from unshade.cli.options import (
+    ColouredOption,
+    DeviceOption,
+    EncodingOption,
+    ForceEncodingOption,
+    Format,
+    Method,
+    MethodOption,
+    ModelOption,
+    OverwriteOption,
+    SolverOption,
+    choose_encoding,
+    make_decomposer,
+)
+from unshade.cli.terminal import err, progress_bar
+from unshade.cli.terminal import out as stdout
+from unshade.errors import UnshadeError
+
+if TYPE_CHECKING:
+    from unshade.cli.decompose_files import Saved
+
+
+def decompose(
+    photos: Annotated[list[Path], Argument(metavar="PHOTO", help="Photographs, or folders of them.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the results.")],
+    method: MethodOption = Method.NET,
+    model: ModelOption = None,
+    mask: Annotated[Path | None, Option(help="A picture that is white on the part to decompose.")] = None,
+    coloured: ColouredOption = False,
+    file_format: Annotated[
+        Format, Option("--format", help="Of the linear layers: float EXR, or 16-bit PNG or TIFF.")
+    ] = Format.EXR,
+    overwrite: OverwriteOption = False,
+    encoding: EncodingOption = None,
+    force_encoding: ForceEncodingOption = None,
+    solver: SolverOption = None,
+    device: DeviceOption = None,
+    no_colour: Annotated[bool, Option("--no-colour", help="Tappen: ignore changes of colour.")] = False,
+    no_form: Annotated[bool, Option("--no-form", help="Tappen: ignore patterns of brightness.")] = False,
+    no_propagation: Annotated[
+        bool, Option("--no-propagation", help="Tappen: do not spread labels along contours.")
+    ] = False,
+    slides: Annotated[bool, Option("--slides", help="Tappen: the method exactly as published.")] = False,
+    light: Annotated[
+        float | None, Option(metavar="DEGREES", help="Tappen: where the light comes from; 0 right, 90 top.")
+    ] = None,
+    labels: Annotated[bool, Option("--labels", help="Tappen: also save a map of paint and shading.")] = False,
+) -> None:
+    """Save each photograph's reflectance and shading, and a sheet that shows the three side by side.
+
+    Example: unshade decompose photo.jpg --out layers
+    """
+    from unshade.cli.decompose_files import DecompositionJob
+
+    decomposer = make_decomposer(
+        method, model, choose_encoding(encoding, force_encoding), coloured, solver, device,
+        no_colour=no_colour, no_form=no_form, no_propagation=no_propagation,
+        slides=slides, light=light, labels=labels,
+    )  # fmt: skip
+    suffix, failed = f".{file_format}", False
+    job = DecompositionJob(
+        photos, out, decomposer, mask=mask, suffix=suffix, labels=labels, overwrite=overwrite
+    )
+    with progress_bar() as progress:
+        for outcome in progress.track(job, total=len(job), description="Decomposing"):
+            if isinstance(outcome, UnshadeError):
+                err.print(f"error: {outcome}", style="red")
+                failed = True
+            else:
+                _report(outcome)
+    raise typer.Exit(int(failed))
+
+
+def _report(saved: "Saved") -> None:
+    clipped, moved = saved.squeeze.clipped, saved.squeeze.moved
+    if clipped or moved:
+        err.print(
+            f"{saved.photo}: to fit 16 bits, {clipped:.2%} of its pixels were clipped, and in {moved:.2%} "
+            "one layer took some of the other. --format exr keeps everything.",
+            style="yellow",
+        )
+    stdout.print(str(saved.sheet))

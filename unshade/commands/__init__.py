@@ -1,1 +1,0 @@
-"""What the `unshade` command does with files. The library itself works on arrays."""

@@ -1,0 +1,1 @@
+"""Camera RAW files: from the sensor's numbers to linear light."""
