@@ -17,10 +17,10 @@ from train.tappen.fitting import draw, fit_trees
 from train.tappen.images import from_frames
 from train.tappen.learn import REAL_SHARE, synthetic_samples
 from unshade.files import read_image, read_photo
+from unshade.image.resize import WORKING_SIDE, shrink
 from unshade.layers import Layers
 from unshade.metrics import consistency, lmse
 from unshade.retinex import retinex_shading
-from unshade.sizes import WORKING_SIDE, shrink
 from unshade.tappen import TappenOptions, tappen_shading
 from unshade.tappen.method import model_shading
 from unshade.tappen.model import load_tappen

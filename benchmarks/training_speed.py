@@ -29,9 +29,9 @@ from train.learner import Learner
 from train.options import Options, RecipeName
 from train.recipes import PAPER
 from unshade.files import write_dng
-from unshade.model import Model
-from unshade.model_card import ModelCard
-from unshade.networks import PaperNet
+from unshade.models.card import ModelCard
+from unshade.models.model import Model
+from unshade.models.paper import PaperNet
 from unshade.solver import photo_guide
 
 SIZE = (6000, 4000)

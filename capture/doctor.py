@@ -15,7 +15,7 @@ from capture.virtual.camera import virtual_camera
 from capture.virtual.scene import SIZE, VirtualScene
 from db import Store
 from unshade.errors import UnshadeError
-from unshade.sizes import WORKING_SIDE
+from unshade.image.resize import WORKING_SIDE
 
 GIGABYTE = 10**9
 ROOM_FOR_A_SCENE = GIGABYTE

@@ -19,7 +19,7 @@ from sqlite_utils import Database
 
 from db.schema import APPLICATION_ID, MIGRATIONS
 from unshade.errors import UnshadeError
-from unshade.sizes import WORKING_SIDE
+from unshade.image.resize import WORKING_SIDE
 
 LOCK_WAIT_SECONDS = 60
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from unshade.colour import srgb_to_linear, to_display
+from unshade.image.colour import srgb_to_linear, to_display
 from unshade.render.patterns import log_uniform
 
 _LEVELS = np.linspace(0, 1, 256)

@@ -11,7 +11,7 @@ from train.options import Data, Options, RecipeName, read_solver_settings
 from unshade.cli.options import EncodingOption
 from unshade.cli.terminal import DEFAULT_DB, App, DbOption, out
 from unshade.errors import UnshadeError
-from unshade.sizes import WORKING_SIDE
+from unshade.image.resize import WORKING_SIDE
 
 app = App("Train, evaluate and export models.")
 

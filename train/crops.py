@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from unshade.errors import UnshadeError
-from unshade.gradients import WHITE_PERCENTILE
+from unshade.image.levels import WHITE_PERCENTILE
 
 _TRIES = 5
 

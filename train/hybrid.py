@@ -16,7 +16,7 @@ from train.run_folder import Record, RunFolder
 from train.snapshot import Snapshot
 from unshade.cli.terminal import err, out
 from unshade.errors import UnshadeError
-from unshade.model import load_model
+from unshade.models.model import load_model
 
 
 def train_hybrid(

@@ -12,7 +12,7 @@ from train.objectives import OBJECTIVES, Terms
 from train.optimiser import Muon
 from train.recipes import Recipe
 from unshade.devices import training_dtype
-from unshade.model import Model
+from unshade.models.model import Model
 
 _FORGETTING = 6
 """The average of the weights spans about one over this of the steps so far."""

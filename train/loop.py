@@ -13,7 +13,7 @@ from train.objectives import Terms
 from train.run_folder import Record, RunFolder, State
 from train.snapshot import Snapshot
 from unshade.errors import UnshadeError
-from unshade.model import load_model
+from unshade.models.model import load_model
 
 CHECKPOINT_SECONDS = 20
 _ROUND = 10

@@ -6,8 +6,9 @@ Each is a mean over images of a weighted mean over pixels. In logs no scale can 
 import torch
 from torch import Tensor
 
-from unshade.networks.gates import FLOOR
-from unshade.poisson import Pair, derivatives, integrate, mask_weights
+from unshade.image.gradients import both_inside, derivatives
+from unshade.models.gates import FLOOR
+from unshade.poisson import Pair, integrate
 
 _WINDOWS = (4, 16, 64)
 _CONTRAST_PRICE = 0.33
@@ -33,7 +34,7 @@ def layer_error(error: Tensor, weight: Tensor) -> Tensor:
 
 def slope_error(errors: Pair, weight: Tensor) -> Tensor:
     """The size of errors in x and y derivatives."""
-    along_x, along_y = (_mean(_robust(e, 0.01), w) for e, w in zip(errors, mask_weights(weight), strict=True))
+    along_x, along_y = (_mean(_robust(e, 0.01), w) for e, w in zip(errors, both_inside(weight), strict=True))
     return (along_x + along_y).mean()
 
 
@@ -41,7 +42,7 @@ def slope_error(errors: Pair, weight: Tensor) -> Tensor:
 def steady_layer(witnesses: Tensor, valid: Tensor) -> Tensor:
     """The log reflectance (B, 1, H, W) whose derivatives four lightings (B, 4, H, W) agree on."""
     dx, dy = (_steady(slopes) for slopes in derivatives(witnesses))
-    wx, wy = mask_weights(valid)
+    wx, wy = both_inside(valid)
     return integrate(dx * wx, dy * wy, (wx + 0.01, wy + 0.01), iterations=5)
 
 

@@ -11,7 +11,7 @@ from train.run_folder import RunFolder, State, Validation
 from train.snapshot import Snapshot
 from train.validation import validate
 from unshade.cli.terminal import err, out
-from unshade.model import Model
+from unshade.models.model import Model
 
 _VALIDATIONS = 8
 _FEWEST_STEPS_BETWEEN, _MOST_STEPS_BETWEEN = 200, 10_000

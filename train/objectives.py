@@ -11,9 +11,10 @@ from train.real_crops import RealPair
 from train.recipes import Recipe
 from train.synthetic_crops import Synthetic
 from unshade.devices import mixed_precision
-from unshade.inference import smoothed
-from unshade.networks.gates import FLOOR, Slopes, floored_log, log_colour, log_shading
-from unshade.poisson import Pair, derivatives
+from unshade.image.gradients import derivatives
+from unshade.models.gates import FLOOR, Slopes, floored_log, log_colour, log_shading
+from unshade.models.inference import smoothed
+from unshade.poisson import Pair
 
 Terms = dict[str, Tensor]
 """The "synthetic" and the "real" loss, for whichever the batch holds."""

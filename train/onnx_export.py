@@ -15,9 +15,8 @@ from torch import Tensor, nn
 from unshade.atomic import atomic_path
 from unshade.cli.terminal import err
 from unshade.errors import UnshadeError
-from unshade.model import Model, load_model
-from unshade.networks import GateNet
-from unshade.networks.gates import log_colour, log_shading
+from unshade.models.gates import GateNet, log_colour, log_shading
+from unshade.models.model import Model, load_model
 
 
 class Exported(nn.Module):

@@ -7,8 +7,8 @@ from typing import Any
 
 from unshade.cli.terminal import DEFAULT_DB
 from unshade.errors import UnshadeError
-from unshade.model_card import SolverSettings
-from unshade.sizes import WORKING_SIDE
+from unshade.image.resize import WORKING_SIDE
+from unshade.models.card import SolverSettings
 
 
 class RecipeName(StrEnum):

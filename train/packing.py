@@ -18,6 +18,7 @@ from train.sources import linked
 from unshade.atomic import atomic_path
 from unshade.cli.terminal import progress_bar
 from unshade.errors import UnshadeError
+from unshade.image.levels import white_level
 
 _GAMMA = 2.6
 _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 94, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
@@ -84,7 +85,7 @@ def _unpacked(archive: zipfile.ZipFile, snapshot: Snapshot) -> Snapshot:
 def _encoded(layer: np.ndarray) -> tuple[float, bytes]:
     values = layer.astype(np.float32)
     # A lamp in view must not take the levels that the rest needs.
-    white = max(float(min(values.max(), 4 * np.percentile(values, 99.5) or values.max())), 1e-6)
+    white = max(min(float(values.max()), 4 * white_level(values)), 1e-6)
     levels = np.rint(255 * np.minimum(values / white, 1) ** (1 / _GAMMA)).astype(np.uint8)
     suffix, options = (".png", []) if layer.dtype == bool else (".jpg", _JPEG)
     return white, cv2.imencode(suffix, np.atleast_3d(levels)[..., ::-1], options)[1].tobytes()

@@ -9,7 +9,7 @@ from train.options import Data, Options, RecipeName
 from train.recipes import PAPER_STEPS, RECIPES, Recipe
 from unshade.devices import training_dtype
 from unshade.errors import UnshadeError
-from unshade.model_card import SolverSettings
+from unshade.models.card import SolverSettings
 
 _FEWEST_RENDERS, _MOST_RENDERS = 12, 2000
 _SECONDS_PER_RENDER = 4

@@ -20,9 +20,9 @@ from train.plan import Plan, make_plan
 from train.run_folder import Record, RunFolder
 from train.snapshot import MANIFEST, RealScene, Snapshot, SyntheticScene
 from unshade.errors import UnshadeError
-from unshade.model import Model, load_model
-from unshade.model_card import ModelCard
-from unshade.sizes import WORKING_SIDE
+from unshade.image.resize import WORKING_SIDE
+from unshade.models.card import ModelCard
+from unshade.models.model import Model, load_model
 
 
 class Source(NamedTuple):

@@ -9,7 +9,7 @@ from torch import Tensor
 from train.crops import Window, gains, open_layers, paler, recoloured, tinted, turned
 from train.snapshot import RealScene
 from train.synthetic_crops import SyntheticCrops
-from unshade.colour import grey
+from unshade.image.colour import grey
 from unshade.render.patterns import log_uniform
 
 WITNESSES = 4

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from unshade.model_card import SolverSettings
+from unshade.models.card import SolverSettings
 
 
 @dataclass(frozen=True)

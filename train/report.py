@@ -13,10 +13,10 @@ import torch
 from train.run_folder import Record, RunFolder, State
 from train.snapshot import Snapshot
 from train.validation import held_out_scenes
-from unshade.colour import to_display
 from unshade.decomposition import decompose
-from unshade.model import load_model
-from unshade.sheet import sheet
+from unshade.image.colour import to_display
+from unshade.image.sheet import sheet
+from unshade.models.model import load_model
 
 _SCENES_SHOWN = 4
 _CHART_WIDTH, _CHART_HEIGHT = 300, 120

@@ -16,7 +16,7 @@ from train.plan import Plan
 from train.validation import Scores
 from unshade.atomic import atomic_path
 from unshade.errors import UnshadeError
-from unshade.model import MODEL_FILE
+from unshade.models.model import MODEL_FILE
 
 FORMAT = 1
 RUNS = Path("runs")

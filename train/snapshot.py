@@ -15,9 +15,9 @@ from safetensors.numpy import save_file
 
 from unshade.atomic import atomic_path
 from unshade.errors import UnshadeError
-from unshade.gradients import white_level
+from unshade.image.levels import white_level
+from unshade.image.resize import shrink, shrink_mask
 from unshade.metrics import lit_everywhere
-from unshade.sizes import shrink, shrink_mask
 
 MANIFEST = "snapshot.json"
 _SMALLEST_LEVEL = 100

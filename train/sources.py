@@ -14,8 +14,8 @@ from train.synth import RENDERS_VERSION, render_paths, render_set, rendered_file
 from unshade.atomic import atomic_path
 from unshade.cli.terminal import out, progress_bar
 from unshade.errors import UnshadeError
+from unshade.image.resize import shrink, shrink_mask
 from unshade.render import load_renderer
-from unshade.sizes import shrink, shrink_mask
 
 if TYPE_CHECKING:
     from db import Scene, Store

@@ -9,12 +9,12 @@ import numpy as np
 from train.crops import open_layers
 from train.snapshot import RealScene, Snapshot
 from train.synthetic_crops import SyntheticCrops
-from unshade.colour import grey
 from unshade.decomposition import decompose
 from unshade.errors import UnshadeError
+from unshade.image.colour import grey
 from unshade.layers import Layers
 from unshade.metrics import consistency, lit_everywhere, lmse
-from unshade.model import Model
+from unshade.models.model import Model
 
 _CROP, _CROPS_PER_RENDER, _MOST_CROPS = 160, 8, 64
 _MOST_SCENES, _MOST_FRAMES, _LONG_SIDE = 16, 4, 512

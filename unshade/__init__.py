@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from unshade.edit import retexture, swap_lighting
     from unshade.files import read_image, write_image
     from unshade.layers import Layers
-    from unshade.model import load_model
+    from unshade.models.model import load_model
     from unshade.solver import bilateral_solve
 
 __all__ = [
@@ -35,7 +35,7 @@ _HOMES = {
     "Layers": "layers",
     "bilateral_solve": "solver",
     "decompose": "decomposition",
-    "load_model": "model",
+    "load_model": "models.model",
     "read_image": "files",
     "retexture": "edit",
     "swap_lighting": "edit",

@@ -12,14 +12,14 @@ import cv2
 import numpy as np
 
 from unshade.errors import UnshadeError
-from unshade.gradients import white_level
+from unshade.image.levels import white_level
+from unshade.image.rescale import enlarged, enlarged_shading, shrunk_inside
+from unshade.image.resize import WORKING_SIDE
 from unshade.layers import Layers
-from unshade.model_card import SolverSettings
-from unshade.rescale import enlarged, enlarged_shading, shrunk_inside
-from unshade.sizes import WORKING_SIDE
+from unshade.models.card import SolverSettings
 
 if TYPE_CHECKING:
-    from unshade.model import Model
+    from unshade.models.model import Model
     from unshade.tappen import TappenOptions
 
 METHODS = ("net", "tappen", "retinex")
@@ -59,7 +59,7 @@ def decompose(
     white = white_level(small, inside)
     small, undivided = small / np.float32(white), None
     if network:
-        from unshade.inference import network_shading
+        from unshade.models.inference import network_shading
 
         log_shading, undivided = network_shading(network, small, inside, coloured=coloured, solver=solver)
     elif method == "tappen":
@@ -86,7 +86,7 @@ def decompose(
 
 
 def _model(model: "Model | str | os.PathLike[str] | None") -> "Model":
-    from unshade.model import Model, load_model, shipped_model
+    from unshade.models.model import Model, load_model, shipped_model
 
     if model is None:
         return shipped_model()

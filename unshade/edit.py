@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from unshade.colour import grey
 from unshade.errors import UnshadeError
+from unshade.image.colour import grey
+from unshade.image.levels import sample
+from unshade.image.resize import shrink
 from unshade.layers import Layers
-from unshade.sampling import sample
-from unshade.sizes import shrink
 
 
 def retexture(

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from unshade.colour import grey
 from unshade.errors import UnshadeError
+from unshade.image.colour import grey
 from unshade.layers import Layers
 
 MIT_WINDOW = 20

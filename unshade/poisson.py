@@ -13,6 +13,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from unshade.image.gradients import derivatives
+
 Pair = tuple[Tensor, Tensor]
 
 TOLERANCE = 1e-4
@@ -24,17 +26,6 @@ class Anchor(NamedTuple):
 
     values: Tensor
     strength: Tensor
-
-
-def derivatives(image: Tensor) -> Pair:
-    """Forward differences of (..., H, W): along x, (..., H, W-1), and along y, (..., H-1, W)."""
-    return image[..., 1:] - image[..., :-1], image[..., 1:, :] - image[..., :-1, :]
-
-
-def mask_weights(mask: Tensor) -> Pair:
-    """Weight 1 for each derivative with both its pixels inside `mask` (..., H, W), else 0."""
-    inside = mask.float()
-    return inside[..., 1:] * inside[..., :-1], inside[..., 1:, :] * inside[..., :-1, :]
 
 
 def integrate(

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from unshade.colour import grey
 from unshade.errors import UnshadeError
-from unshade.gradients import DARK_FRACTION, Pair, floored, reintegrate, white_level
+from unshade.image.colour import grey
+from unshade.image.gradients import Pair, reintegrate
+from unshade.image.levels import DARK_FRACTION, floored, white_level
 
 
 def frame_derivatives(frames: Sequence[np.ndarray], valid: np.ndarray | None = None) -> Pair:
@@ -45,7 +46,7 @@ def weiss_reflectance(frames: Sequence[np.ndarray], valid: np.ndarray | None = N
     # Brightness was raised to a floor. What that added is grey, or the noise of black would show as colour.
     total += np.maximum(DARK_FRACTION - grey(total), 0)[..., None]
     reflectance = total * (brightness * seen / grey(total))[..., None]
-    return (reflectance / np.percentile(reflectance[seen], 99.5)).astype(np.float32)
+    return (reflectance / white_level(reflectance, seen)).astype(np.float32)
 
 
 def _logs(frames: Sequence[np.ndarray], valid: np.ndarray | None) -> np.ndarray:

@@ -8,11 +8,11 @@ import numpy as np
 
 from capture.importing.layouts import Shot
 from db.records import Decoding
-from unshade.colour import grey
 from unshade.errors import UnshadeError
 from unshade.files import Header, Photo, read_mask, read_photo
 from unshade.files.photo import turn, turn_back
-from unshade.sizes import shrink
+from unshade.image.colour import grey
+from unshade.image.resize import shrink
 
 _COMPARED_SIDE = 96
 _MASK_SHAPE_TOLERANCE = 0.02

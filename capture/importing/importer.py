@@ -19,7 +19,7 @@ from db.records import FEWEST_FRAMES, Decoding
 from db.verifying import file_hash
 from unshade.errors import UnshadeError
 from unshade.files import NEEDS_ENCODING, Header, read_header
-from unshade.sizes import WORKING_SIDE
+from unshade.image.resize import WORKING_SIDE
 
 _FRAMES_PER_COMMIT = 4
 _SMALL_FILE = 2**23

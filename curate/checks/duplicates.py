@@ -11,7 +11,7 @@ import numpy as np
 
 from curate.checks.features import Features
 from db import Store
-from unshade.colour import grey
+from unshade.image.colour import grey
 
 GRID = 20
 # In cells: how far aside the camera may have been set up the second time.

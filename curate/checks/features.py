@@ -11,7 +11,7 @@ import numpy as np
 from curate.checks.align.edges import FAINTEST_EDGE, Pyramid, edge_pyramid, grain_field, halve, quantile
 from curate.checks.align.locate import spectrum
 from curate.checks.align.poses import IDENTITY, warp, warp_field
-from unshade.colour import grey
+from unshade.image.colour import grey
 
 # Smaller frames are padded with black, so that every map has cells to hold.
 SMALLEST_SIDE = 64

@@ -21,7 +21,7 @@ from curate.checks.quality import on_set
 from db import Flag, Frame, FrameCheck, Scene, SceneCheck, Store
 from db.geometry import rescaled, warp_pixels, warp_valid
 from unshade.errors import UnshadeError
-from unshade.sizes import shrunk_size
+from unshade.image.resize import shrunk_size
 
 # Each holds up to 8 frames' maps, about 200 MB.
 MOST_WORKERS = 4

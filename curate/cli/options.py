@@ -23,7 +23,7 @@ SizeOption = Annotated[
 
 def open_store(path: Path, size: int | None = None, **options: Any) -> "Store":
     from db import Store
-    from unshade.sizes import WORKING_SIDE
+    from unshade.image.resize import WORKING_SIDE
 
     # A large store makes a million small objects, which the collector would go over again and again.
     gc.set_threshold(200_000)

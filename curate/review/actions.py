@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from db import Frame, Scene, Store
 from unshade.errors import UnshadeError
-from unshade.sizes import shrunk_size
+from unshade.image.resize import shrunk_size
 
 Coordinate = Annotated[float, Field(ge=-100_000, le=100_000)]
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from unshade.colour import grey
+from unshade.image.colour import grey
 
 # At 1, half a pixel gives only a pale fringe.
 FRINGE_GAIN = 3

@@ -9,7 +9,7 @@ import numpy as np
 from curate.checks.scene import check_scene
 from db import Store
 from tests.db.stores import png
-from unshade.colour import to_display
+from unshade.image.colour import to_display
 
 WIDTH, HEIGHT = 288, 192
 

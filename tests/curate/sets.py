@@ -8,7 +8,7 @@ import numpy as np
 from curate.checks.features import extract_features
 from curate.checks.flags import GEOMETRY
 from curate.checks.frames import check_frames
-from unshade.colour import to_display
+from unshade.image.colour import to_display
 
 SIZE = (320, 240)
 

@@ -10,8 +10,8 @@ from curate.review.serve import serve
 from db import Store
 from tests.curate.day import days_store, lit_frames, slid
 from tests.db.stores import png
-from unshade.colour import to_display
 from unshade.errors import UnshadeError
+from unshade.image.colour import to_display
 
 REJECT = {"do": "decide", "scene": 1, "decision": "rejected", "seen": [1, 2, 3]}
 

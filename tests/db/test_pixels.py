@@ -7,8 +7,8 @@ import pytest
 
 from db import FrameCheck, SceneCheck, Store
 from tests.db.stores import SIZE, checked_scene, picture, png, shift, verdict
-from unshade.colour import srgb_to_linear
 from unshade.errors import UnshadeError
+from unshade.image.colour import srgb_to_linear
 
 
 def one_frame(store, pixels, check=None, **options):

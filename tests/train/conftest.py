@@ -7,7 +7,7 @@ from safetensors.numpy import save_file
 
 from db import Store
 from tests.db.stores import png, verdict
-from unshade.colour import to_display
+from unshade.image.colour import to_display
 
 SIDE = 128
 

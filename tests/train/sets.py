@@ -5,7 +5,7 @@ import json
 import cv2
 import numpy as np
 
-from unshade.colour import to_display
+from unshade.image.colour import to_display
 
 
 def layers(seed, shape=(40, 60)):

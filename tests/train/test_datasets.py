@@ -12,7 +12,7 @@ from train.datasets import iiw, layered_examples
 from train.datasets.roles import name_and_role
 from train.datasets.sintel import TEST_SCENES
 from unshade import UnshadeError
-from unshade.colour import to_display
+from unshade.image.colour import to_display
 
 REFLECTANCE, SHADING = layers(1)
 

@@ -14,9 +14,9 @@ from train.evaluate.request import Request
 from train.evaluate.solver_search import PAPER, descend, search_solver, settings_at
 from train.evaluate.weiss_scenes import save_weiss_layers
 from unshade import UnshadeError, load_model, read_image, write_image
-from unshade.colour import to_display
-from unshade.model import MODEL_FILE, Model
-from unshade.model_card import ModelCard
+from unshade.image.colour import to_display
+from unshade.models.card import ModelCard
+from unshade.models.model import MODEL_FILE, Model
 
 
 def rows(**options):

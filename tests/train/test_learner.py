@@ -7,8 +7,8 @@ from pydantic import TypeAdapter
 from train.cluster import Cluster
 from train.learner import Learner
 from train.recipes import DEFAULT, Recipe
-from unshade.model import Model
-from unshade.model_card import ModelCard
+from unshade.models.card import ModelCard
+from unshade.models.model import Model
 
 CPU = torch.device("cpu")
 

@@ -4,8 +4,8 @@ import torch
 
 from train.onnx_export import Exported, export_onnx
 from unshade.errors import UnshadeError
-from unshade.model import Model, load_model
-from unshade.model_card import ModelCard
+from unshade.models.card import ModelCard
+from unshade.models.model import Model, load_model
 
 
 @pytest.mark.parametrize("recipe", ["default", "paper"])

@@ -10,7 +10,7 @@ from safetensors.torch import load_file, save_file
 import unshade
 from unshade import UnshadeError, decompose
 from unshade.metrics import lmse
-from unshade.model import SHIPPED
+from unshade.models.model import SHIPPED
 from unshade.render import render_scene
 
 METHODS = ["net", "tappen", "retinex"]

@@ -3,7 +3,8 @@ import pytest
 import torch
 
 from unshade import poisson
-from unshade.poisson import Anchor, derivatives, integrate, mask_weights
+from unshade.image.gradients import both_inside, derivatives
+from unshade.poisson import Anchor, integrate
 
 
 def noise(*shape, seed=0):
@@ -14,7 +15,7 @@ def noise(*shape, seed=0):
 @pytest.mark.parametrize("weighted", [False, True])
 def test_recovers_an_image_from_its_derivatives(shape, weighted):
     image = noise(2, 3, *shape).float()
-    weights = mask_weights(torch.ones(2, 1, *shape)) if weighted else None
+    weights = both_inside(torch.ones(2, 1, *shape)) if weighted else None
     found = integrate(*derivatives(image), weights)
     torch.testing.assert_close(found, image - image.mean((2, 3), keepdim=True), atol=1e-4, rtol=0)
 
@@ -30,7 +31,7 @@ def test_weighted_answer_is_the_least_squares_one():
 def test_derivatives_outside_the_mask_have_no_say():
     image, mask = noise(1, 1, 40, 40), torch.zeros(1, 1, 40, 40, dtype=torch.bool)
     mask[..., 5:30, 8:20] = mask[..., 25:30, 8:38] = True
-    found = integrate(*derivatives(torch.where(mask, image, 99)), mask_weights(mask))
+    found = integrate(*derivatives(torch.where(mask, image, 99)), both_inside(mask))
     assert (found - image)[mask].std() < 2e-3
 
 
@@ -46,5 +47,5 @@ def test_an_anchor_sets_what_the_derivatives_leave_open():
     mask = torch.ones_like(image)
     mask[..., 10] = 0
     level = torch.where(torch.arange(20) < 10, 3.0, -2.0)
-    found = integrate(*derivatives(image), mask_weights(mask), anchor=Anchor(image + level, 0.01 * mask))
+    found = integrate(*derivatives(image), both_inside(mask), anchor=Anchor(image + level, 0.01 * mask))
     assert ((found - image - level) * mask).abs().max() < 5e-3

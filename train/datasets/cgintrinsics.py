@@ -13,8 +13,8 @@ from train.datasets.example import (
     shading_by_division,
     visible,
 )
-from unshade.colour import grey
 from unshade.files import read_image, read_mask
+from unshade.image.colour import grey
 
 GAMMA = 2.2
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from train.datasets.example import Example, Layered, find, require, require_one_size
-from unshade.colour import grey
 from unshade.errors import UnshadeError
-from unshade.gradients import white_level
+from unshade.image.colour import grey
+from unshade.image.levels import white_level
 
 _PASSES = ("color", "diffuse_reflectance", "diffuse_illumination")
 MIN_REFLECTANCE = 0.01

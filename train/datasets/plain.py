@@ -12,9 +12,9 @@ from train.datasets.example import (
     shading_by_division,
 )
 from train.datasets.roles import files_by_role
-from unshade.colour import grey
 from unshade.errors import UnshadeError
 from unshade.files import read_image, read_mask
+from unshade.image.colour import grey
 
 
 def plain_examples(folder: Path, encoding: str | None = None) -> list[Example]:

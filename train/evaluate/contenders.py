@@ -9,11 +9,11 @@ import numpy as np
 
 from train.evaluate.protocol import Case, Protocol, Trial
 from unshade.cli.options import is_tappen_run
-from unshade.colour import grey
 from unshade.decomposition import decompose
 from unshade.errors import UnshadeError
+from unshade.image.colour import grey
 from unshade.layers import Layers
-from unshade.model import load_model
+from unshade.models.model import load_model
 from unshade.weiss import weiss_reflectance
 
 

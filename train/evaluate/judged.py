@@ -7,8 +7,9 @@ import numpy as np
 
 from train.datasets.iiw import Photograph
 from train.evaluate.protocol import Case, Protocol, Trial, Unscorable, content_hashes
-from unshade.colour import linear_to_srgb
 from unshade.files import read_image
+from unshade.image.colour import linear_to_srgb
+from unshade.image.levels import white_level
 from unshade.layers import Layers
 from unshade.metrics import Judgements, disagreements, whdr
 
@@ -38,7 +39,7 @@ def _read(photograph: Photograph) -> Trial:
 
 def _scores(judgements: Judgements, answers: list[Layers]) -> dict[str, float]:
     reflectance = answers[0].reflectance
-    encoded = linear_to_srgb(reflectance / max(1.0, float(np.percentile(reflectance, 99.5))))
+    encoded = linear_to_srgb(reflectance / max(1.0, white_level(reflectance)))
     return {"WHDR linear": 100 * whdr(reflectance, judgements), "WHDR sRGB": 100 * whdr(encoded, judgements)}
 
 

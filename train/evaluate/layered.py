@@ -7,8 +7,8 @@ import numpy as np
 
 from train.datasets import Example, Layered
 from train.evaluate.protocol import Case, Protocol, Trial, Unscorable, content_hashes
-from unshade.colour import grey, linear_to_srgb
 from unshade.files import read_image
+from unshade.image.colour import grey, linear_to_srgb
 from unshade.layers import Layers
 from unshade.metrics import local_error, si_lmse, si_mse
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from train.evaluate.protocol import Trial
 from unshade.files import encode_image
+from unshade.image.resize import shrink
+from unshade.image.sheet import exposed
 from unshade.layers import Layers
-from unshade.sheet import exposed
-from unshade.sizes import shrink
 
 _SIDE, _MOST_FRAMES = 360, 3
 

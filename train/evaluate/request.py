@@ -12,7 +12,7 @@ from train.evaluate.scoring import Report, evaluate
 from unshade.cli.options import is_tappen_run
 from unshade.cli.terminal import DEFAULT_DB
 from unshade.errors import UnshadeError
-from unshade.model import MODEL_FILE
+from unshade.models.model import MODEL_FILE
 
 DEFAULT_METHODS = ("net", "tappen", "retinex")
 

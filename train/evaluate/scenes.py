@@ -8,9 +8,9 @@ from db import Scene, Store
 from train.evaluate.protocol import Case, Protocol, Trial, Unscorable
 from train.sources import real_if_any
 from unshade.errors import UnshadeError
+from unshade.image.resize import shrink, shrink_mask
 from unshade.layers import Layers
 from unshade.metrics import LIT_FRACTION, consistency, lit_everywhere, mpre
-from unshade.sizes import shrink, shrink_mask
 
 LONG_SIDE = 640
 _SPLITS = {"test": "held-out", "train": "training", "all": "accepted"}

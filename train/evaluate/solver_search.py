@@ -15,10 +15,10 @@ from unshade.cli.terminal import progress_bar
 from unshade.decomposition import decompose
 from unshade.errors import UnshadeError
 from unshade.files import read_image
-from unshade.inference import smoothed
 from unshade.metrics import Judgements, whdr
-from unshade.model import MODEL_FILE, Model, load_model
-from unshade.model_card import SolverSettings
+from unshade.models.card import SolverSettings
+from unshade.models.inference import smoothed
+from unshade.models.model import MODEL_FILE, Model, load_model
 
 Point = tuple[float, ...]
 """Smoothness, and the sigmas of position, of lightness and of the two colour coordinates."""

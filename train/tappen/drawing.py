@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from train.tappen.images import Labelled
-from unshade.colour import srgb_to_linear
 from unshade.files import write_image
+from unshade.image.colour import srgb_to_linear
 from unshade.tappen.filters import kernel
 from unshade.tappen.model import Slides, Stump
 

@@ -9,8 +9,9 @@ from numpy.random import Generator
 
 from train.camera_flaws import photographed
 from train.tappen.surfaces import IMAGE_SIDE, light_surface, make_surface, mondrian, paint_surface
-from unshade.colour import grey
-from unshade.gradients import DARK_FRACTION, Pair, both_inside, differences, white_level
+from unshade.image.colour import grey
+from unshade.image.gradients import Pair, both_inside, derivatives
+from unshade.image.levels import DARK_FRACTION, white_level
 from unshade.render.patterns import log_uniform
 from unshade.tappen.view import View, between, blur
 from unshade.weiss import frame_derivatives, median_of_valid
@@ -49,7 +50,7 @@ def labelled(
 def from_layers(
     image: np.ndarray, reflectance: np.ndarray, mask: np.ndarray, light: float | None = None
 ) -> list[Labelled]:
-    return labelled(image, mask, differences(np.log(np.maximum(grey(reflectance), 1e-3))), light)
+    return labelled(image, mask, derivatives(np.log(np.maximum(grey(reflectance), 1e-3))), light)
 
 
 def from_frames(frames: Sequence[np.ndarray], valid: Sequence[np.ndarray]) -> Iterator[Labelled]:
@@ -103,7 +104,7 @@ def photograph(reflectance: np.ndarray, shading: np.ndarray, rng: Generator) -> 
         return reflectance * shading, reflectance
     softness = log_uniform(rng, 0.35, 1.2)
     image = blur(reflectance * shading, softness) * np.exp(rng.normal(0, 0.1, 3), dtype=np.float32)
-    image /= white_level(image, np.ones(image.shape[:2], bool))
+    image /= white_level(image)
     fringe = np.diff(image, axis=int(rng.integers(2)), append=np.float32(np.nan))
     image += np.nan_to_num(fringe) * np.array([1, 0, -1], np.float32) * rng.normal(0, 0.05)
     image += (blur(image, 1.2) - image) * np.abs(rng.normal(0, [0.12, 0, 0.12])).astype(np.float32)

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from unshade.image.resize import shrink
 from unshade.render import Trace, paint
 from unshade.render.patterns import SIDE, log_uniform, noise, relief
-from unshade.sizes import shrink
 from unshade.tappen.view import blur
 
 IMAGE_SIDE = SIDE // 2

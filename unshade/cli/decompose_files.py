@@ -13,7 +13,7 @@ from unshade.cli.paths import name_photos, refuse_overwriting, refuse_unwritable
 from unshade.errors import UnshadeError
 from unshade.files import write_image
 from unshade.files.layers import Squeeze, save_layers
-from unshade.sheet import sheet
+from unshade.image.sheet import sheet
 
 
 @dataclass(frozen=True)

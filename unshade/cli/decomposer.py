@@ -71,7 +71,7 @@ class Decomposer:
 def _loaded(decomposer: Decomposer) -> Callable[..., Layers]:
     with _uncollected():
         from unshade.decomposition import decompose
-        from unshade.model import load_model
+        from unshade.models.model import load_model
 
     if decomposer.method == "tappen":
         from unshade.tappen.model import load_tappen

@@ -7,10 +7,10 @@ import numpy as np
 
 from unshade.cli.decomposer import Decomposer, Mask, check_same_size
 from unshade.cli.paths import distinct_names, refuse_overwriting, refuse_unwritable
-from unshade.colour import srgb_to_linear
 from unshade.edit import retexture, swap_lighting
 from unshade.errors import UnshadeError
 from unshade.files import read_photo, write_image
+from unshade.image.colour import srgb_to_linear
 
 # A finished picture is for looking at, unless its format is one for further work.
 _ENCODINGS = {

@@ -7,8 +7,8 @@ from functools import cache, lru_cache, partial
 import imagecodecs
 import numpy as np
 
-from unshade.colour import srgb_to_linear
 from unshade.errors import UnshadeError
+from unshade.image.colour import srgb_to_linear
 
 # x and y of red, green, blue and white.
 Chromaticities = tuple[float, ...]

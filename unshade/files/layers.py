@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from unshade.files.writing import write_image
+from unshade.image.levels import sample
 from unshade.layers import Layers
-from unshade.sampling import sample
 
 _LEVELS = 65535
 _ROWS_AT_ONCE = 64

@@ -11,9 +11,9 @@ import imagecodecs
 import numpy as np
 
 from unshade.atomic import atomic_path
-from unshade.colour import to_16_bit, to_display
 from unshade.errors import UnshadeError
 from unshade.files.colour_spaces import SRGB_PRIMARIES, linear_profile, srgb_profile
+from unshade.image.colour import to_16_bit, to_display
 
 # The first is the default.
 _ENCODINGS = {

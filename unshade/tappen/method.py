@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from unshade.colour import srgb_to_linear
-from unshade.gradients import Pair, differences, shading_without
-from unshade.sizes import WORKING_SIDE, shrink, shrink_mask
+from unshade.image.colour import srgb_to_linear
+from unshade.image.gradients import Pair, derivatives, shading_without
+from unshade.image.resize import WORKING_SIDE, shrink, shrink_mask
 from unshade.tappen.contours import along_contours
 from unshade.tappen.measures import measure
 from unshade.tappen.model import Refined, TappenModel, load_tappen
@@ -39,7 +39,7 @@ def label_map(
     image = shrink(image, WORKING_SIDE)
     mask = np.ones(image.shape[:2], bool) if mask is None else ~shrink_mask(~mask, WORKING_SIDE)
     view = View.of(image, mask, options.light)
-    dx, dy = differences(view.log_grey)
+    dx, dy = derivatives(view.log_grey)
     paint_x, paint_y = paint_labels(view, load_tappen(options.model), options)
     size_x, size_y = np.abs(dx) * view.inside, np.abs(dy) * (mask[1:] & mask[:-1])
 
@@ -54,7 +54,7 @@ def label_map(
 def paint_labels(view: View, model: TappenModel, options: TappenOptions) -> Pair:
     """How much of each x and y derivative is paint: 0 or 1 by the slides, else a share between them."""
     if min(view.mask.shape) < _SMALLEST_SIDE or not view.mask.any():
-        return differences(np.zeros_like(view.log_grey))
+        return derivatives(np.zeros_like(view.log_grey))
     x, y = (view_labels(way, model, options) for way in view.both_ways())
     return x, y.T
 

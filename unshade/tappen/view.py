@@ -6,8 +6,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from unshade.colour import grey
-from unshade.gradients import DARK_FRACTION, white_level
+from unshade.image.colour import grey
+from unshade.image.levels import DARK_FRACTION, white_level
 
 
 def blur(image: np.ndarray, sigma: float) -> np.ndarray:

@@ -10,7 +10,7 @@ from curate.checks.features import BLACK
 from curate.checks.moved.agreement import Agreement
 from curate.checks.moved.colour_change import colour_change
 from curate.checks.moved.regions import filled, grow, shrink, touching
-from unshade.colour import grey
+from unshade.image.colour import grey
 
 
 class Comparison:

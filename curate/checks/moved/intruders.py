@@ -14,7 +14,7 @@ from curate.checks.align.edges import halve, quantile
 from curate.checks.features import BLACK
 from curate.checks.moved.comparison import Comparison
 from curate.checks.moved.regions import blobs, enlarged, filled, grow, shrink, touching
-from unshade.colour import grey
+from unshade.image.colour import grey
 
 # Of the picture's area. Glints are smaller.
 SMALLEST = 0.003

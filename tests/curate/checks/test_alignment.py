@@ -21,7 +21,7 @@ from tests.curate.sets import (
     moved,
     wall,
 )
-from unshade.colour import srgb_to_linear, to_display
+from unshade.image.colour import srgb_to_linear, to_display
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 8, 25])

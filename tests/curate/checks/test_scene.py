@@ -10,8 +10,8 @@ from curate.fix import fix_scene
 from db import Store
 from tests.curate.sets import add_set, covered, disc, error, frames, knock, lighting, moved, slid, wall
 from tests.db.stores import fingerprint, statuses
-from unshade.colour import to_display
 from unshade.errors import UnshadeError
+from unshade.image.colour import to_display
 
 THING = disc(170, 110, 36)
 

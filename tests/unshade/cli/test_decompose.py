@@ -7,8 +7,9 @@ import pytest
 from PIL import Image
 
 from tests.unshade.cli.pictures import HEIGHT, WIDTH, product, save_mask, save_photo
-from unshade import model, read_image, write_image
+from unshade import read_image, write_image
 from unshade.files import probe
+from unshade.models import model
 
 RETINEX = ("--method", "retinex", "--out", "out")
 

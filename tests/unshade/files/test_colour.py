@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.unshade.files.pictures import encoded, ramp
-from unshade.colour import grey, linear_to_srgb, srgb_to_linear, to_display
-from unshade.sizes import shrink, shrink_mask
+from unshade.image.colour import grey, linear_to_srgb, srgb_to_linear, to_display
+from unshade.image.resize import shrink, shrink_mask
 
 
 def test_the_srgb_curve_has_its_published_values():

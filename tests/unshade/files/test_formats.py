@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 from tests.unshade.files.pictures import chunk, encoded, exif, lit, ramp, save
 from unshade import UnshadeError
 from unshade.files import is_photo, is_raw, probe, read_image, read_mask, read_photo, write_dng, write_image
-from unshade.sizes import shrink
+from unshade.image.resize import shrink
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from tests.unshade.cli.pictures import scene
 from unshade import Layers
-from unshade.colour import to_16_bit
 from unshade.files.layers import Squeeze, fit_16_bits
+from unshade.image.colour import to_16_bit
 
 
 @given(seed=st.integers(0, 999), channels=st.sampled_from([1, 3]), spread=st.floats(0, 8))

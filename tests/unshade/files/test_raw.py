@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.unshade.files.pictures import lit, ramp
 from unshade.errors import UnshadeError
 from unshade.files import probe, read_image, read_photo, time_taken, write_dng
-from unshade.sizes import shrink
+from unshade.image.resize import shrink
 
 INSIDE = np.s_[1:-1, 1:-1]
 

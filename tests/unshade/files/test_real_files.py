@@ -7,7 +7,7 @@ from PIL import Image, ImageOps
 from unshade import UnshadeError
 from unshade.files import probe, read_image, read_photo
 from unshade.files.colour_spaces import linear_profile
-from unshade.sizes import shrink
+from unshade.image.resize import shrink
 
 RAWS = ["RAW_CANON_G1.CRW", "RAW_KODAK_DC50_é.KDC", "canon_eos_6d.dng", "colorchart.dng"]
 

@@ -11,7 +11,7 @@ from unshade.errors import UnshadeError
 from unshade.files import colour_spaces, exif
 from unshade.files.colour_spaces import Space
 from unshade.files.photo import Header, Photo, PhotoInfo
-from unshade.sizes import shrink_mask, shrunk_size
+from unshade.image.resize import shrink_mask, shrunk_size
 
 _NAMED = {"linear": colour_spaces.LINEAR, "srgb": colour_spaces.SRGB}
 ENCODINGS = (*_NAMED, *(f"force-{name}" for name in _NAMED))

@@ -7,7 +7,7 @@ import rawpy
 
 from unshade.files.colour_spaces import LINEAR
 from unshade.files.raster.decoding import any_channel, linear_at
-from unshade.sizes import shrink_mask, shrunk_size
+from unshade.image.resize import shrink_mask, shrunk_size
 
 
 def sensor_colours(

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from unshade.colour import grey
-from unshade.sizes import shrink
+from unshade.image.colour import grey
+from unshade.image.resize import shrink
 
 _DARK = 0.004
 _FLAT = 0.02**2

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from tests.solver.problems import REQUIRED, error, oracle, problem
+from tests.unshade.solver.problems import REQUIRED, error, oracle, problem
 from unshade import bilateral_solve
 
 

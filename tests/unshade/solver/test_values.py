@@ -4,7 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.solver.problems import REQUIRED, error, oracle, problem
+from tests.unshade.solver.problems import REQUIRED, error, oracle, problem
 from unshade import UnshadeError, bilateral_solve, read_image
 from unshade.solver import photo_guide, system
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from unshade.gradients import white_level
+from unshade.image.levels import white_level
+from unshade.image.resize import WORKING_SIDE, shrink
 from unshade.layers import Layers
-from unshade.sizes import WORKING_SIDE, shrink
 
 _SHOWN_WHITE = 0.9
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from unshade.sizes import WORKING_SIDE
+from unshade.image.resize import WORKING_SIDE
 
 FORMAT = 1
 

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from unshade.poisson import Anchor, Pair, derivatives, integrate, mask_weights
+from unshade.image.gradients import both_inside, derivatives
+from unshade.poisson import Anchor, Pair, integrate
 
 FLOOR = 0.002
 """Below this share of white, a pixel is taken for noise."""
@@ -68,7 +69,7 @@ class GateNet(nn.Module):
 
     def forward(self, logs: Tensor, mask: Tensor) -> Slopes:
         """`logs` is `log_colour` of the image; `mask` (B, 1, H, W) is 1 where it counts, else 0."""
-        inside = _full_size(mask_weights(mask))
+        inside = _full_size(both_inside(mask))
         changes = [
             change.mul_(both) for change, both in zip(_full_size(derivatives(logs)), inside, strict=True)
         ]

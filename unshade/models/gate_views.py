@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import interpolate
 
-from unshade.networks.gates import GateNet, Slopes, log_colour, log_shading, log_tint
+from unshade.image.resize import shrunk_size
+from unshade.models.gates import GateNet, Slopes, log_colour, log_shading, log_tint
 from unshade.poisson import Anchor, Pair
-from unshade.sizes import shrunk_size
 
 _X, _Y = 3, 2
 _MIRRORS: list[list[int]] = [[], [_X], [_Y], [_X, _Y]]

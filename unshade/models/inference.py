@@ -7,11 +7,10 @@ import torch
 from torch import Tensor
 
 from unshade.layers import Layers
-from unshade.model import Model
-from unshade.model_card import SolverSettings
-from unshade.networks import GateNet
-from unshade.networks.gates import FLOOR
-from unshade.views import gated_shading
+from unshade.models.card import SolverSettings
+from unshade.models.gate_views import gated_shading
+from unshade.models.gates import FLOOR, GateNet
+from unshade.models.model import Model
 
 
 @torch.no_grad()

@@ -14,11 +14,12 @@ from safetensors.torch import load_file, save
 from unshade.atomic import atomic_path
 from unshade.devices import choose_device
 from unshade.errors import UnshadeError
-from unshade.model_card import FORMAT, ModelCard
-from unshade.networks import GateNet, PaperNet
+from unshade.models.card import FORMAT, ModelCard
+from unshade.models.gates import GateNet
+from unshade.models.paper import PaperNet
 
 MODEL_FILE = "model.safetensors"
-SHIPPED = Path(__file__).with_name("weights") / MODEL_FILE
+SHIPPED = Path(__file__).parents[1] / "weights" / MODEL_FILE
 
 
 @dataclass(frozen=True)

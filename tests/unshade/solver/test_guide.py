@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import torch
 
-from unshade.colour import srgb_to_linear
+from unshade.image.colour import srgb_to_linear
 from unshade.solver import photo_guide
 
 

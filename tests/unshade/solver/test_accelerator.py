@@ -5,7 +5,7 @@ from collections import Counter
 import torch
 from torch.overrides import TorchFunctionMode
 
-from tests.solver.problems import problem
+from tests.unshade.solver.problems import problem
 from unshade import bilateral_solve
 from unshade.solver import kernels_torch, layer
 

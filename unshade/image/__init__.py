@@ -1,0 +1,1 @@
+"""Operations on images held as arrays: colour, size and derivatives."""
