@@ -83,7 +83,7 @@ def review(
     Example: curate review --port 8765 --no-browser
     """
     store = open_store(db)
-    from curate.review.serve import serve
+    from curate.review.server import serve
 
     serve(store, port, browser)
 

@@ -14,7 +14,7 @@ from starlette.staticfiles import StaticFiles
 
 from curate.review.actions import Action, find_frame, find_scene
 from curate.review.guard import Guard
-from curate.review.layout import page_scene
+from curate.review.payload import page_scene
 from curate.review.pictures import Pictures
 from db import Store
 from unshade.errors import UnshadeError

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from curate.review import views
-from curate.review.layout import looks, witnesses
+from curate.review import display
+from curate.review.payload import comparison_frames, pixel_key
 from db import Frame, Scene, Store
 from db.geometry import to_reference_at, warp_pixels, warp_valid
 from unshade.errors import UnshadeError
@@ -23,30 +23,32 @@ class Shown:
 
     @classmethod
     def of(cls, frame: Frame, registered: bool) -> "Shown":
-        return cls(repr(looks(frame)), registered and frame.registered, frame)
+        return cls(repr(pixel_key(frame)), registered and frame.registered, frame)
 
 
 class Pictures:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self._edges = lru_cache(maxsize=32)(lambda shown: views.edges(self._pixels(shown)))
+        self._edges = lru_cache(maxsize=32)(lambda shown: display.edges(self._pixels(shown)))
 
     def encoded(self, scene: Scene, frame: Frame, kind: str, registered: bool) -> tuple[bytes, str]:
         """A picture's bytes and media type."""
         shown = Shown.of(frame, registered)
         match kind:
             case "photo":
-                return _jpeg(views.exposed(self._pixels(shown)))
+                return _jpeg(display.exposed(self._pixels(shown)))
             case "even":
-                return _jpeg(views.even(self._pixels(shown)))
+                return _jpeg(display.even(self._pixels(shown)))
             case "edges":
-                return _jpeg(views.overlay(self._edges(shown), self._other_edges(scene, frame)))
+                return _jpeg(display.overlay(self._edges(shown), self._other_edges(scene, frame)))
             case "mask":
                 shape = self.store.working(frame).valid.shape
-                return _png(views.tint(_placed(self.store.excluded(frame, shape), shown), views.MASK_COLOUR))
+                return _png(
+                    display.tint(_placed(self.store.excluded(frame, shape), shown), display.MASK_COLOUR)
+                )
             case "ignored":
                 _, clipped, valid = self.store.working(frame)
-                return _png(views.tint(_placed(clipped | ~valid, shown), views.IGNORED_COLOUR))
+                return _png(display.tint(_placed(clipped | ~valid, shown), display.IGNORED_COLOUR))
         raise UnshadeError(f"there is no picture called {kind!r}: reload the page")
 
     def focus(self, scene: Scene, frame: Frame) -> tuple[float, float]:
@@ -54,11 +56,11 @@ class Pictures:
         own = self._edges(Shown.of(frame, registered=True))
         moved = self.store.excluded(frame, own.shape)
         if moved.any():
-            return views.busiest_point(moved, own)
-        return views.sharpest_corner([own, *self._other_edges(scene, frame)])
+            return display.busiest_point(moved, own)
+        return display.sharpest_corner([own, *self._other_edges(scene, frame)])
 
     def _other_edges(self, scene: Scene, frame: Frame) -> list[np.ndarray]:
-        return [self._edges(Shown.of(other, registered=True)) for other in witnesses(scene, frame)]
+        return [self._edges(Shown.of(other, registered=True)) for other in comparison_frames(scene, frame)]
 
     def _pixels(self, shown: Shown) -> np.ndarray:
         pixels = self.store.working(shown.frame).pixels

@@ -1,6 +1,6 @@
 // Every key, once: the buttons and the help sheet are made from this table.
-import { resizeBrush } from "./brush.js";
-import { decide, dropFrame, fix, stepFrame, stepScene, undo, unpaint } from "./decisions.js";
+import { resizeBrush } from "./viewer/brush.js";
+import { decide, dropFrame, fix, stepFrame, stepScene, undo, unpaint } from "./actions.js";
 import { $, el } from "./dom.js";
 import { state, update } from "./state.js";
 

@@ -1,12 +1,12 @@
 import { button, helpSheet, markButtons, onKey } from "./commands.js";
 import { $, alarm, el } from "./dom.js";
 import { drawPanel } from "./panel.js";
-import { arrange, drawRows, firstId, outlines, unpinAll } from "./queue.js";
-import { catchUp, inTurn, open, preload } from "./scenes.js";
-import { STOPPED } from "./server.js";
-import { drawStage, paintSoon } from "./stage.js";
+import { arrange, drawRows, firstId, outlines, unpinAll } from "./list.js";
+import { catchUp, inTurn, open, preload } from "./sync.js";
+import { STOPPED } from "./api.js";
+import { drawStage, paintSoon } from "./viewer/stage.js";
 import { changes, state } from "./state.js";
-import { hintFor } from "./views.js";
+import { hintFor } from "./viewer/views.js";
 
 const POLL_MS = 1000;
 

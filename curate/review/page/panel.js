@@ -1,5 +1,5 @@
 // The open scene in words: what the checks found, its tags and its note.
-import { change } from "./decisions.js";
+import { change } from "./actions.js";
 import { $, dot, el } from "./dom.js";
 import { selectedFrame, state, update } from "./state.js";
 

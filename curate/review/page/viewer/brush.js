@@ -1,6 +1,6 @@
 // Mending a mask. A stroke is drawn here while it lasts, and sent to the store when it ends.
-import { change } from "./decisions.js";
-import { announce, state, update } from "./state.js";
+import { change } from "../actions.js";
+import { announce, state, update } from "../state.js";
 
 export function attachBrush(pane) {
   const { canvas } = pane;

@@ -1,7 +1,7 @@
 // Loads pictures, most wanted first and few at a time, so that a decision never queues behind them.
-import { alarm } from "./dom.js";
-import { ask } from "./server.js";
-import { announce } from "./state.js";
+import { alarm } from "../dom.js";
+import { ask } from "../api.js";
+import { announce } from "../state.js";
 
 const AT_ONCE = 3;
 const MOST_AHEAD = 50;

@@ -1,10 +1,10 @@
 // Keeping up with the store, opening scenes, and loading the next ones before they are asked for.
 import { alarm, $, toast } from "./dom.js";
-import { retryFailures, want } from "./loader.js";
-import { arrange, firstId, neighbour, outlines, reveal, unseen } from "./queue.js";
-import { ask } from "./server.js";
+import { retryFailures, want } from "./viewer/loader.js";
+import { arrange, firstId, neighbour, outlines, reveal, unseen } from "./list.js";
+import { ask } from "./api.js";
 import { state, update } from "./state.js";
-import { addressesFor } from "./views.js";
+import { addressesFor } from "./viewer/views.js";
 
 const MOST_KEPT = 50;
 

@@ -1,5 +1,5 @@
 // A canvas with a caption, showing a stack of pictures whole, zoomed, or through the loupe.
-import { dot, el } from "./dom.js";
+import { dot, el } from "../dom.js";
 import { loaded } from "./loader.js";
 
 export class Pane {

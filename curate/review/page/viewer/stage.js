@@ -1,9 +1,9 @@
 // The large view and the row of loupes under it.
 import { attachBrush, paintBrush } from "./brush.js";
-import { $ } from "./dom.js";
+import { $ } from "../dom.js";
 import { loaded } from "./loader.js";
 import { Pane } from "./pane.js";
-import { state, update } from "./state.js";
+import { state, update } from "../state.js";
 import { focusOf, loupePanes, stagePanes } from "./views.js";
 
 const LOUPE_SCALE = 6;

@@ -6,14 +6,14 @@ from typing import Any
 from curate.listing import scene_json
 from db import Frame, Scene
 
-MOST_WITNESSES = 4
+MOST_COMPARED = 4
 
 
-def witnesses(scene: Scene, frame: Frame) -> list[Frame]:
+def comparison_frames(scene: Scene, frame: Frame) -> list[Frame]:
     """The other frames to hold this one against, soundest first."""
     others = [other for other in scene.frames if other.id != frame.id]
     others.sort(key=lambda other: (other.decision == "rejected", other.registered, _trouble(other)))
-    return others[:MOST_WITNESSES] or [frame]
+    return others[:MOST_COMPARED] or [frame]
 
 
 def page_scene(scene: Scene) -> dict[str, Any]:
@@ -37,11 +37,11 @@ def _trouble(frame: Frame) -> tuple[int, int]:
 
 
 def _page_frame(scene: Scene, frame: Frame) -> dict[str, Any]:
-    others = witnesses(scene, frame)
+    others = comparison_frames(scene, frame)
     mask = frame.painted_mask or frame.found_mask
 
     def address(kind: str, *depends_on: object) -> str:
-        version = hashlib.sha256(repr((looks(frame), depends_on)).encode()).hexdigest()[:12]
+        version = hashlib.sha256(repr((pixel_key(frame), depends_on)).encode()).hexdigest()[:12]
         return f"scenes/{scene.id}/{frame.id}/{kind}?v={version}"
 
     def both_ways(kind: str, *depends_on: object) -> dict[str, str]:
@@ -51,7 +51,7 @@ def _page_frame(scene: Scene, frame: Frame) -> dict[str, Any]:
     pictures = {
         "photo": both_ways("photo"),
         "even": both_ways("even"),
-        "edges": both_ways("edges", *map(looks, others)),
+        "edges": both_ways("edges", *map(pixel_key, others)),
         "mask": mask and both_ways("mask", mask),
         "ignored": both_ways("ignored"),
     }
@@ -61,10 +61,10 @@ def _page_frame(scene: Scene, frame: Frame) -> dict[str, Any]:
         "painted": bool(frame.painted_mask),
         "partner": others[0].id,
         "pictures": pictures,
-        "focus": address("focus", frame.found_mask, *map(looks, others)),
+        "focus": address("focus", frame.found_mask, *map(pixel_key, others)),
     }
 
 
-def looks(frame: Frame) -> tuple[object, ...]:
+def pixel_key(frame: Frame) -> tuple[object, ...]:
     """Everything that the frame's pixels depend on."""
     return frame.sha256, frame.decoding, frame.registered and frame.to_reference

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from starlette.testclient import TestClient
 
-from curate.review import views
+from curate.review import display
 from curate.review.app import review_app
-from curate.review.serve import serve
+from curate.review.server import serve
 from db import Store
 from tests.curate.day import days_store, lit_frames, slid
 from tests.db.stores import png
@@ -105,7 +105,7 @@ def test_half_a_pixel_shows_as_colour_and_a_change_of_light_does_not():
     own, *others = lit_frames(0)
 
     def colourfulness(frame):
-        shown = to_display(views.overlay(views.edges(frame), [views.edges(other) for other in others]))
+        shown = to_display(display.overlay(display.edges(frame), [display.edges(other) for other in others]))
         return np.percentile(np.abs(shown[..., 0] - shown[..., 2].astype(int)), 95)
 
     assert colourfulness(slid(own, 0.5)) > max(100, 4 * colourfulness(own))
@@ -115,11 +115,11 @@ def test_half_a_pixel_shows_as_colour_and_a_change_of_light_does_not():
 @pytest.mark.parametrize("level", [0, -1, 1e6])
 def test_a_featureless_frame_can_be_shown(shape, level):
     frame = np.full(shape, level, np.float32)
-    edges = views.edges(frame)
+    edges = display.edges(frame)
     shown = [
-        views.exposed(frame),
-        views.even(frame),
-        views.overlay(edges, [edges]),
-        views.sharpest_corner([edges]),
+        display.exposed(frame),
+        display.even(frame),
+        display.overlay(edges, [edges]),
+        display.sharpest_corner([edges]),
     ]
     assert all(np.isfinite(picture).all() for picture in shown)

@@ -1,8 +1,8 @@
 // What the keys do to the store. The page moves on only once the server has said that it is saved.
 import { alarm, toast } from "./dom.js";
-import { neighbour, outlines, pin } from "./queue.js";
-import { catchUp, inTurn, open } from "./scenes.js";
-import { post } from "./server.js";
+import { neighbour, outlines, pin } from "./list.js";
+import { catchUp, inTurn, open } from "./sync.js";
+import { post } from "./api.js";
 import { selectedFrame, state, update } from "./state.js";
 
 async function save(action) {
