@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from train.datasets import layered_examples
+from train.data.datasets import layered_examples
 from train.tappen.fitting import draw, fit_trees
 from train.tappen.images import from_frames
 from train.tappen.learn import REAL_SHARE, synthetic_samples

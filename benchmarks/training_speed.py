@@ -21,13 +21,13 @@ from solver_baseline import baseline_solve
 from solver_speed import photographs
 
 from db import FrameCheck, SceneCheck, Store
-from train import paper_losses
-from train.batches import Batches
-from train.cluster import join_cluster
+from train.config.options import Options, RecipeName
+from train.config.recipes import PAPER
+from train.data.batches import Batches
+from train.engine.distributed import join_cluster
+from train.engine.learner import Learner
 from train.hybrid import train_hybrid
-from train.learner import Learner
-from train.options import Options, RecipeName
-from train.recipes import PAPER
+from train.losses import paper as paper_losses
 from unshade.files import write_dng
 from unshade.models.card import ModelCard
 from unshade.models.model import Model

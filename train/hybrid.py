@@ -6,14 +6,14 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from train.allocator import keep_freed_memory
-from train.cluster import Cluster, join_cluster
-from train.loop import Training
-from train.options import Options
-from train.prepare import fill_run, open_run
-from train.report import verdict, write_report
-from train.run_folder import Record, RunFolder
-from train.snapshot import Snapshot
+from train.config.options import Options
+from train.data.snapshot import Snapshot
+from train.engine.allocator import keep_freed_memory
+from train.engine.distributed import Cluster, join_cluster
+from train.engine.loop import Training
+from train.runs.folder import Record, RunFolder
+from train.runs.prepare import fill_run, open_run
+from train.runs.report import verdict, write_report
 from unshade.cli.terminal import err, out
 from unshade.errors import UnshadeError
 from unshade.models.model import load_model

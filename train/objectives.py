@@ -5,11 +5,11 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from train import losses, paper_losses
-from train.batches import Batch
-from train.real_crops import RealPair
-from train.recipes import Recipe
-from train.synthetic_crops import Synthetic
+from train.config.recipes import Recipe
+from train.data.batches import Batch
+from train.data.crops.real import RealPair
+from train.data.crops.synthetic import Synthetic
+from train.losses import logarithmic, paper
 from unshade.devices import mixed_precision
 from unshade.image.gradients import derivatives
 from unshade.models.gates import FLOOR, Slopes, floored_log, log_colour, log_shading
@@ -46,14 +46,16 @@ def _against_truth(logs: Tensor, reflectance: Tensor, slopes: Slopes, synthetic:
     """Each derivative is taught directly, which is a far less noisy lesson than the layer that they make."""
     truth = log_colour(synthetic.reflectance)
     shading = logs - truth
-    weight = synthetic.valid * losses.brightness_weight(0.3 * shading[:, :1].exp())
+    weight = synthetic.valid * logarithmic.brightness_weight(0.3 * shading[:, :1].exp())
 
     def slope_error(found: Pair, layer: Tensor) -> Tensor:
         true_x, true_y = derivatives(layer)
-        return losses.slope_error((found[0][: len(layer)] - true_x, found[1][: len(layer)] - true_y), weight)
+        return logarithmic.slope_error(
+            (found[0][: len(layer)] - true_x, found[1][: len(layer)] - true_y), weight
+        )
 
     return (
-        losses.layer_error(reflectance - truth[:, :1], weight)
+        logarithmic.layer_error(reflectance - truth[:, :1], weight)
         + _SLOPE_WEIGHT * slope_error(slopes.brightness, shading[:, :1])
         + _TINT_WEIGHT * slope_error(slopes.tint, shading[:, 1:])
     )
@@ -61,12 +63,12 @@ def _against_truth(logs: Tensor, reflectance: Tensor, slopes: Slopes, synthetic:
 
 def _against_frames(pairs: Tensor, real: RealPair) -> Tensor:
     """Both log reflectances of a pair should match each other, and what the scene's frames agree on."""
-    lit = real.valid * losses.brightness_weight(real.images).amin(1)
-    steady = losses.steady_layer(floored_log(real.witnesses), real.valid)
+    lit = real.valid * logarithmic.brightness_weight(real.images).amin(1)
+    steady = logarithmic.steady_layer(floored_log(real.witnesses), real.valid)
     # Dark pixels count a little, or a black background would be anyone's guess.
     miss, known = pairs - steady, 0.7 * lit + 0.3 * real.valid
-    accuracy = losses.layer_error(miss, known) + 2 * losses.slope_error(derivatives(miss), known)
-    return _PAIR_WEIGHT * losses.inconsistency(pairs, steady, lit) + _STEADY_WEIGHT * accuracy
+    accuracy = logarithmic.layer_error(miss, known) + 2 * logarithmic.slope_error(derivatives(miss), known)
+    return _PAIR_WEIGHT * logarithmic.inconsistency(pairs, steady, lit) + _STEADY_WEIGHT * accuracy
 
 
 def paper_terms(network: nn.Module, batch: Batch, recipe: Recipe) -> Terms:
@@ -76,7 +78,7 @@ def paper_terms(network: nn.Module, batch: Batch, recipe: Recipe) -> Terms:
     terms = {}
     if synthetic := batch.synthetic:
         layers = reflectance[:count], shading[:count]
-        terms["synthetic"] = paper_losses.synthetic_loss(
+        terms["synthetic"] = paper.synthetic_loss(
             layers, synthetic.image, synthetic.reflectance, synthetic.valid
         )
     if real := batch.real:
@@ -85,7 +87,7 @@ def paper_terms(network: nn.Module, batch: Batch, recipe: Recipe) -> Terms:
             found = smoothed(found, images[count:], None, recipe.solver)
         valid = real.valid * (real.images.mean(2, keepdim=True).amin(1) > FLOOR)
         pairs, shadings = (x.unflatten(0, (-1, 2)) for x in (found, shading[count:]))
-        terms["real"] = paper_losses.real_loss(pairs, shadings, real.images, valid)
+        terms["real"] = paper.real_loss(pairs, shadings, real.images, valid)
     return terms
 
 

@@ -13,18 +13,21 @@ from safetensors.torch import load_file
 
 import unshade
 from db import Store
-from train import loop, objectives, recipes, sources
+from train import objectives
+from train.config import recipes
+from train.config.options import Data, Options, RecipeName
+from train.data import sources
+from train.engine import loop
+from train.engine.validation import Scores
 from train.hybrid import train_hybrid
-from train.options import Data, Options, RecipeName
-from train.report import verdict
-from train.run_folder import RunFolder, State, Validation
-from train.validation import Scores
+from train.runs.folder import RunFolder, State, Validation
+from train.runs.report import verdict
 from unshade.errors import UnshadeError
 
 SMALL_CROPS = """
-import sys, dataclasses, train.loop, train.recipes as r
+import sys, dataclasses, train.engine.loop, train.config.recipes as r
 r.RECIPES.update({name: dataclasses.replace(recipe, crop=32) for name, recipe in r.RECIPES.items()})
-train.loop.CHECKPOINT_SECONDS = 0
+train.engine.loop.CHECKPOINT_SECONDS = 0
 """
 
 
@@ -116,8 +119,8 @@ def test_two_processes_see_different_data_and_end_alike(options, tmp_path):
 import os, torch
 from pathlib import Path
 from train.hybrid import train_hybrid
-from train.learner import Learner
-from train.options import Options
+from train.engine.learner import Learner
+from train.config.options import Options
 seen, step = [], Learner.step
 Learner.step = lambda self, batch, rate: seen.append(batch.synthetic.image) or step(self, batch, rate)
 done = train_hybrid(Options(synthetic=Path(sys.argv[1]), steps=6), Path("run"))
@@ -226,8 +229,8 @@ def test_a_pack_trains_where_no_store_decoder_or_renderer_loads(options, run, tm
     ],
 )
 def test_the_verdict_weighs_accuracy_consistency_and_collapse(scores, beaten):
-    from train.plan import make_plan
-    from train.run_folder import Record
+    from train.config.schedule import make_plan
+    from train.runs.folder import Record
 
     start, end = Validation(0, 0, 0, Scores(0.02, 0.07, 0.4, 0.5)), Validation(9, 2, 1, scores)
     record = Record(Options(), make_plan(Options(), 3, torch.device("cpu")))

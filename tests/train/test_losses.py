@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from train import losses, paper_losses
+from train.losses import logarithmic, paper
 
 ALL = torch.ones(2, 1, 32, 32)
 
@@ -10,7 +10,7 @@ def noise(channels, seed):
     return torch.rand(2, channels, 32, 32, generator=torch.Generator().manual_seed(seed)) + 0.1
 
 
-@pytest.mark.parametrize("loss", [paper_losses.scale_invariant, paper_losses.disagreement])
+@pytest.mark.parametrize("loss", [paper.scale_invariant, paper.disagreement])
 def test_neither_rescaling_nor_zero_lowers_a_paper_loss(loss):
     prediction, target = noise(3, 0), noise(3, 1)
     plain = loss(prediction, target, ALL)
@@ -25,40 +25,36 @@ def test_true_layers_have_no_paper_loss_and_dimming_both_of_a_pair_gains_nothing
     paint, lights = noise(3, 0), torch.stack([noise(1, 1), noise(1, 2)], 1)
     paints = torch.stack([paint, 2 * paint], 1)
     images = paint[:, None] * lights
-    assert paper_losses.synthetic_loss((paint, lights[:, 0]), images[:, 0], paint, ALL) < 1e-6
-    assert paper_losses.real_loss(paints, lights, images, ALL) < 1e-6
-    wrong = paper_losses.real_loss(images, lights, images, ALL)
-    assert paper_losses.real_loss(images / 100, lights / 100, images, ALL) == pytest.approx(
-        float(wrong), rel=1e-3
-    )
+    assert paper.synthetic_loss((paint, lights[:, 0]), images[:, 0], paint, ALL) < 1e-6
+    assert paper.real_loss(paints, lights, images, ALL) < 1e-6
+    wrong = paper.real_loss(images, lights, images, ALL)
+    assert paper.real_loss(images / 100, lights / 100, images, ALL) == pytest.approx(float(wrong), rel=1e-3)
 
 
 def test_masked_pixels_count_for_nothing():
     valid, truth = ALL.clone(), noise(1, 0)
     valid[..., :11] = 0
     spoilt = torch.where(valid > 0, truth, 9)
-    assert paper_losses.scale_invariant(spoilt, truth, valid) < 1e-9
-    assert losses.layer_error(spoilt - truth, valid) < 1e-7
-    assert (
-        paper_losses.scale_invariant(spoilt, truth, valid * 0) == losses.layer_error(spoilt, valid * 0) == 0
-    )
+    assert paper.scale_invariant(spoilt, truth, valid) < 1e-9
+    assert logarithmic.layer_error(spoilt - truth, valid) < 1e-7
+    assert paper.scale_invariant(spoilt, truth, valid * 0) == logarithmic.layer_error(spoilt, valid * 0) == 0
 
 
 def test_layer_error_ignores_scale_alone():
     error = noise(1, 0)
-    assert losses.layer_error(error + 3, ALL) == pytest.approx(
-        float(losses.layer_error(error, ALL)), rel=1e-4
+    assert logarithmic.layer_error(error + 3, ALL) == pytest.approx(
+        float(logarithmic.layer_error(error, ALL)), rel=1e-4
     )
-    assert losses.layer_error(error, ALL) > 0.1
+    assert logarithmic.layer_error(error, ALL) > 0.1
 
 
 def test_inconsistency_rewards_neither_flattening_nor_an_invented_ramp():
     paint = 3 * noise(1, 0)
     pair = paint + 0.5 * noise(2, 1)
-    plain = losses.inconsistency(pair, paint, ALL)
-    assert all(losses.inconsistency(pair * scale, paint, ALL) > plain for scale in (0, 0.5, 2))
-    assert losses.inconsistency(pair + torch.linspace(0, 4, 32), paint, ALL) > 0.95 * plain
-    assert losses.inconsistency(paint.expand(-1, 2, -1, -1), paint, ALL) < 0.05 * plain
+    plain = logarithmic.inconsistency(pair, paint, ALL)
+    assert all(logarithmic.inconsistency(pair * scale, paint, ALL) > plain for scale in (0, 0.5, 2))
+    assert logarithmic.inconsistency(pair + torch.linspace(0, 4, 32), paint, ALL) > 0.95 * plain
+    assert logarithmic.inconsistency(paint.expand(-1, 2, -1, -1), paint, ALL) < 0.05 * plain
 
 
 def test_what_every_lighting_shows_is_paint_and_what_half_of_them_show_is_not():
@@ -67,4 +63,4 @@ def test_what_every_lighting_shows_is_paint_and_what_half_of_them_show_is_not():
     witnesses = paint.clone()
     witnesses[:, :2, 20:] -= 2
     witnesses[:, 2, :, 16:] += 5
-    assert (losses.steady_layer(witnesses, ALL[:1]) - (paint[:, :1] - 0.5)).abs().max() < 1e-3
+    assert (logarithmic.steady_layer(witnesses, ALL[:1]) - (paint[:, :1] - 0.5)).abs().max() < 1e-3

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
-from train import synth
+from train.data import renders as synth
 from unshade.render import KINDS, render_scene
 from unshade.render.scenes import Lamp, Stage
 from unshade.render.shapes import panel, placed

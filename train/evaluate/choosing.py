@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from train.datasets import Example, layered_examples
-from train.datasets.iiw import chosen_photographs, iiw_photographs
+from train.data.datasets import Example, layered_examples
+from train.data.datasets.iiw import chosen_photographs, iiw_photographs
 from train.evaluate.judged import iiw_protocol
 from train.evaluate.layered import layered_protocol, mit_protocol
 from train.evaluate.protocol import Protocol, decoding

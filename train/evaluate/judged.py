@@ -5,7 +5,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from train.datasets.iiw import Photograph
+from train.data.datasets.iiw import Photograph
 from train.evaluate.protocol import Case, Protocol, Trial, Unscorable, content_hashes
 from unshade.files import read_image
 from unshade.image.colour import linear_to_srgb

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from train.datasets import Example, Layered
+from train.data.datasets import Example, Layered
 from train.evaluate.protocol import Case, Protocol, Trial, Unscorable, content_hashes
 from unshade.files import read_image
 from unshade.image.colour import grey, linear_to_srgb

@@ -6,8 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from train.datasets.example import shading_by_division
-from train.datasets.roles import files_by_role, name_and_role
+from train.data.datasets.example import shading_by_division
+from train.data.datasets.roles import files_by_role, name_and_role
 from train.evaluate.contenders import Contender
 from train.evaluate.protocol import Case, Protocol, Trial, decoding
 from unshade.errors import UnshadeError

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from db import Scene, Store
+from train.data.sources import real_if_any
 from train.evaluate.protocol import Case, Protocol, Trial, Unscorable
-from train.sources import real_if_any
 from unshade.errors import UnshadeError
 from unshade.image.resize import shrink, shrink_mask
 from unshade.layers import Layers

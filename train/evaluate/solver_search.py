@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from train.datasets.iiw import Photograph, chosen_photographs, iiw_photographs
+from train.data.datasets.iiw import Photograph, chosen_photographs, iiw_photographs
 from train.evaluate.protocol import content_hashes
 from unshade.cli.terminal import progress_bar
 from unshade.decomposition import decompose

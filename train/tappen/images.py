@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from train.camera_flaws import photographed
+from train.data.crops.camera_flaws import photographed
 from train.tappen.surfaces import IMAGE_SIDE, light_surface, make_surface, mondrian, paint_surface
 from unshade.image.colour import grey
 from unshade.image.gradients import Pair, both_inside, derivatives

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from db import Scene, Store
+from train.data.sources import real_if_any
 from train.evaluate.scenes import read_scene
-from train.sources import real_if_any
 from train.tappen.fitting import Sample, draw
 from train.tappen.images import FEWEST_LIGHTS, from_frames
 from unshade.cli.terminal import progress_bar

@@ -1,0 +1,13 @@
+"""Options that several of the `train` commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+SeedOption = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
+SizeOption = Annotated[int, Option(min=64, help="The working size: the long side that frames are shrunk to.")]
+SyntheticOption = Annotated[
+    Path | None,
+    Option(help="A set from `train synth`, Sintel, CGIntrinsics, Hypersim or a plain folder of true layers."),
+]

@@ -1,0 +1,103 @@
+"""What a run trains on, frozen in a folder that needs no store, decoder or renderer to read.
+
+A real scene is one file. For each level of detail, which halves the one before, it holds
+`frames<level>` (N, H, W, 3) as linear float16 with each frame's white at 1, `valid<level>`
+(N, H, W), and `lit<level>` (H, W). Synthetic files are as `train.data.renders` describes.
+"""
+
+import zipfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+from safetensors.numpy import save_file
+
+from unshade.atomic import atomic_path
+from unshade.errors import UnshadeError
+from unshade.image.levels import white_level
+from unshade.image.resize import shrink, shrink_mask
+from unshade.metrics import lit_everywhere
+
+MANIFEST = "snapshot.json"
+_SMALLEST_LEVEL = 100
+
+
+@dataclass(frozen=True)
+class RealScene:
+    name: str
+    path: Path
+    held_out: bool
+    linear: bool
+    """Whether its frames may be added to make new lightings."""
+    virtual: bool
+    frames: tuple[str, ...]
+    """The hash of each original."""
+    levels: int
+
+
+@dataclass(frozen=True)
+class SyntheticScene:
+    path: Path
+    held_out: bool
+    identifier: str | None = None
+    """Set for a public data set's scenes, as `ModelCard.trained_on` lists them."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    working_side: int
+    real: tuple[RealScene, ...]
+    synthetic: tuple[SyntheticScene, ...]
+
+    def real_scenes(self, *, held_out: bool) -> list[RealScene]:
+        return [scene for scene in self.real if scene.held_out == held_out]
+
+    def synthetic_files(self, *, held_out: bool) -> list[Path]:
+        return [scene.path for scene in self.synthetic if scene.held_out == held_out]
+
+    def files(self) -> list[Path]:
+        return [scene.path for scene in self.real] + [scene.path for scene in self.synthetic]
+
+    def manifest(self) -> bytes:
+        return TypeAdapter(Snapshot).dump_json(self.inside(Path()), indent=1)
+
+    def save(self, folder: Path) -> None:
+        with atomic_path(folder / MANIFEST) as scratch:
+            scratch.write_bytes(self.manifest())
+
+    @staticmethod
+    def load(source: Path | zipfile.Path) -> "Snapshot":
+        """From a folder, or from a pack, whose files are then still to be unpacked."""
+        try:
+            snapshot = TypeAdapter(Snapshot).validate_json((source / MANIFEST).read_bytes())
+        except (OSError, ValidationError) as error:
+            raise UnshadeError(
+                f"{source} is no snapshot: name a run's `snapshot` folder, or a pack"
+            ) from error
+        return snapshot.inside(source) if isinstance(source, Path) else snapshot
+
+    def inside(self, folder: Path) -> "Snapshot":
+        """The same files, under another folder."""
+        real = tuple(replace(s, path=folder / "real" / s.path.name) for s in self.real)
+        synthetic = tuple(replace(s, path=folder / "synthetic" / s.path.name) for s in self.synthetic)
+        return replace(self, real=real, synthetic=synthetic)
+
+
+def write_real_scene(path: Path, frames: list[np.ndarray], valid: list[np.ndarray]) -> int:
+    """Write registered linear frames with their masks, and return the number of levels."""
+    frames = [np.clip(f / np.float32(white_level(f, v)), 0, 1000) for f, v in zip(frames, valid, strict=True)]
+    layers: dict[str, np.ndarray] = {}
+    level = 0
+    while True:
+        layers[f"frames{level}"] = np.array(frames, np.float16)
+        layers[f"valid{level}"] = np.array(valid)
+        layers[f"lit{level}"] = lit_everywhere(frames, np.array(valid))
+        level += 1
+        if min(valid[0].shape) < 2 * _SMALLEST_LEVEL:
+            break
+        half = max(valid[0].shape) // 2
+        frames, valid = [shrink(f, half) for f in frames], [~shrink_mask(~v, half) for v in valid]
+    with atomic_path(path) as scratch:
+        save_file(layers, scratch)
+    return level

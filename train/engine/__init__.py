@@ -1,0 +1,1 @@
+"""The training loop, with its optimisers, its processes and its validation."""

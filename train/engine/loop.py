@@ -1,0 +1,107 @@
+"""The one training loop: both stages, both recipes, any device, any number of processes."""
+
+import time
+from collections.abc import Iterator
+
+import torch
+
+from train.data.batches import Batch, Batches
+from train.data.snapshot import Snapshot
+from train.engine.distributed import Cluster
+from train.engine.learner import Learner
+from train.engine.monitor import Monitor
+from train.objectives import Terms
+from train.runs.folder import Record, RunFolder, State
+from unshade.errors import UnshadeError
+from unshade.models.model import load_model
+
+CHECKPOINT_SECONDS = 20
+_ROUND = 10
+"""Steps between looks at the loss, each of which waits for the device."""
+
+
+class Training:
+    def __init__(self, folder: RunFolder, record: Record, cluster: Cluster, spent: float) -> None:
+        """Ready to go on from the folder's checkpoint, or from its starting model after `spent` seconds."""
+        self.folder, self.plan, self.seed, self.cluster = folder, record.plan, record.options.seed, cluster
+        self.snapshot = Snapshot.load(folder.snapshot)
+        self.learner = Learner(load_model(folder.start_model, cluster.device), self.plan.recipe, cluster)
+        self.state = State(preparing=spent)
+        if folder.checkpoint.exists():
+            self.state, tensors = folder.read_checkpoint()
+            self.learner.restore(tensors)
+            if cluster.leads:
+                folder.restore_best(tensors)
+        self._unread: list[Terms] = []
+
+    def run(self) -> None:
+        state, first_share = self.state, self.plan.recipe.first_share
+        self._began, self._saved = time.monotonic() - state.seconds, state.seconds
+        with Monitor(self.folder, self.plan, self.snapshot, state, shown=self.cluster.leads) as self.monitor:
+            if state.stage == 0:
+                self._end_stage()
+            for stage, end in ((1, first_share), (2, 1.0)):
+                if state.stage == stage:
+                    self._run_stage(end)
+                    self._end_stage()
+
+    def _run_stage(self, end: float) -> None:
+        state, recipe = self.state, self.plan.recipe
+        if recipe.first_share == (0 if state.stage == 1 else 1):
+            return
+        batches = Batches(self.snapshot, recipe, state.stage, self.seed, self.cluster.rank)
+        stream = batches.stream(state.step, self.cluster.loader_workers(), self.cluster.device.type == "cuda")
+        while True:
+            self._step(stream)
+            last_for_stage_2 = end < 1 and state.step + 1 == self.plan.steps
+            if self._progress() >= end or last_for_stage_2:
+                return
+            if state.step % _ROUND == 0:
+                self._read_losses()
+                if self.cluster.from_leader(lambda: self.monitor.validation_due(self._progress())):
+                    self._validate()
+                if state.seconds - self._saved > CHECKPOINT_SECONDS:
+                    self._checkpoint()
+
+    def _step(self, stream: Iterator[Batch]) -> None:
+        state, asked = self.state, time.monotonic()
+        batch = next(stream)
+        state.waiting += time.monotonic() - asked
+        self._unread.append(self.learner.step(batch, self.plan.learning_rate(self._progress())))
+        state.step += 1
+        self.learner.update_average(state.step)
+        state.seconds = time.monotonic() - self._began
+        if self.plan.seconds:  # one clock for all, so that every process stops at the same step
+            state.seconds = self.cluster.from_leader(lambda: state.seconds)
+
+    def _progress(self) -> float:
+        return self.plan.progress(self.state.step, self.state.seconds, self.state.preparing)
+
+    def _read_losses(self) -> None:
+        if not self._unread:
+            return
+        means = self.cluster.mean(torch.stack([torch.stack(list(t.values())) for t in self._unread]).mean(0))
+        if not (means.isfinite().all() and self.learner.is_finite()):
+            raise UnshadeError(
+                f"the loss stopped being finite by step {self.state.step}: the last good checkpoint is kept "
+                f"in {self.folder.path}; check the data, or start a run with another --seed"
+            )
+        self.monitor.losses(dict(zip(self._unread[0], means.tolist(), strict=True)), self._progress())
+        self._unread.clear()
+
+    def _validate(self) -> None:
+        self._read_losses()
+        self.cluster.follow_leader(self.learner.model.network.buffers())
+        self.cluster.from_leader(lambda: self.monitor.validate(self.learner.result(), self._progress()))
+
+    def _end_stage(self) -> None:
+        self._validate()
+        if self.cluster.leads and self.state.stage == 1:
+            self.learner.result().save(self.folder.first_stage_model)
+        self.state.stage += 1
+        self._checkpoint()
+
+    def _checkpoint(self) -> None:
+        self._saved = self.state.seconds
+        if self.cluster.leads:
+            self.folder.write_checkpoint(self.state, self.learner.tensors())

@@ -1,0 +1,1 @@
+"""Loss functions on tensors, for the networks in `train.models` to combine."""

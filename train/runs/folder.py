@@ -1,0 +1,135 @@
+"""A run on disk: its record, its snapshot, its checkpoint and its models."""
+
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import TypeVar
+
+import torch
+from pydantic import TypeAdapter, ValidationError
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load, save
+from torch import Tensor
+
+from train.config.options import Options
+from train.config.schedule import Plan
+from train.engine.validation import Scores
+from unshade.atomic import atomic_path
+from unshade.errors import UnshadeError
+from unshade.models.model import MODEL_FILE
+
+FORMAT = 1
+RUNS = Path("runs")
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Record:
+    """How a run was started. The frames that it reads are listed in its snapshot."""
+
+    options: Options
+    plan: Plan
+    processes: int = 1
+    format: int = FORMAT
+
+
+@dataclass(frozen=True)
+class Validation:
+    step: int
+    stage: int
+    """0 for the model that the run started from."""
+    progress: float
+    scores: Scores
+
+
+@dataclass
+class State:
+    """How far a run has got."""
+
+    preparing: float = 0
+    """Seconds before the first step, which a time budget includes."""
+    stage: int = 0
+    """0 before the first validation, 3 when done."""
+    step: int = 0
+    seconds: float = 0
+    waiting: float = 0
+    """The part of `seconds` spent waiting for a batch."""
+    losses: list[tuple[int, dict[str, float]]] = field(default_factory=list)
+    validations: list[Validation] = field(default_factory=list)
+    best: Validation | None = None
+
+    def before_real(self) -> Validation:
+        """The last validation before any real pair was seen."""
+        return [validation for validation in self.validations if validation.stage < 2][-1]
+
+    def collapsed(self, validation: Validation) -> bool:
+        return validation.stage == 2 and validation.scores.collapsed(self.before_real().scores)
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.record = path / "run.json"
+        self.snapshot = path / "snapshot"
+        self.checkpoint = path / "checkpoint.safetensors"
+        self.start_model = path / "start.safetensors"
+        self.first_stage_model = path / "stage1.safetensors"
+        self.model = path / MODEL_FILE
+        self.report = path / "report.html"
+        self.tensorboard = path / "tensorboard"
+
+    @staticmethod
+    def numbered() -> "RunFolder":
+        """The next free one of runs/001, runs/002..., claimed by making it."""
+        for number in count(1):
+            try:
+                (RUNS / f"{number:03}").mkdir(parents=True)
+            except FileExistsError:
+                continue
+            break
+        return RunFolder(RUNS / f"{number:03}")
+
+    def is_used(self) -> bool:
+        return self.path.exists() and any(not entry.name.startswith(".") for entry in self.path.iterdir())
+
+    def write_record(self, record: Record) -> None:
+        with atomic_path(self.record) as scratch:
+            scratch.write_bytes(TypeAdapter(Record).dump_json(record, indent=1))
+
+    def read_record(self) -> Record:
+        record = _parsed(Record, self.record.read_text(encoding="utf-8"), self.record)
+        if record.format > FORMAT:
+            raise UnshadeError(f"{self.path} was made by a newer unshade: upgrade to resume it")
+        return record
+
+    def write_checkpoint(self, state: State, tensors: dict[str, Tensor]) -> None:
+        packed = {name: tensor.contiguous() for name, tensor in tensors.items()}
+        if state.best:  # a later validation may replace the file, and then be lost to a kill
+            packed["best"] = torch.frombuffer(bytearray(self.model.read_bytes()), dtype=torch.uint8)
+        with atomic_path(self.checkpoint) as scratch:
+            scratch.write_bytes(save(packed, {"state": TypeAdapter(State).dump_json(state).decode()}))
+
+    def read_checkpoint(self) -> tuple[State, dict[str, Tensor]]:
+        try:
+            with safe_open(self.checkpoint, "pt") as file:
+                state = _parsed(State, file.metadata()["state"], self.checkpoint)
+            return state, load(self.checkpoint.read_bytes())
+        except SafetensorError as error:
+            raise _damaged(self.checkpoint) from error
+
+    def restore_best(self, tensors: dict[str, Tensor]) -> None:
+        if "best" in tensors:
+            with atomic_path(self.model) as scratch:
+                scratch.write_bytes(tensors["best"].numpy().tobytes())
+
+
+def _parsed(kind: type[T], text: str, source: Path) -> T:
+    try:
+        return TypeAdapter(kind).validate_json(text)
+    except ValidationError as error:
+        raise _damaged(source) from error
+
+
+def _damaged(path: Path) -> UnshadeError:
+    return UnshadeError(f"{path} is damaged: restore it from a copy, or start a new run")
