@@ -1,9 +1,8 @@
-"""Rescue a scene: register what shifted, mask what moved, check again, and accept only what then passes."""
+"""Fix a scene: register what shifted, mask what moved, check again, and accept only what then passes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
-from curate.checks.scene import check_scene, measure_scene, with_fixes
+from curate.checks.scene import check_again, check_scene
 from db import Scene, Store
 from unshade.errors import UnshadeError
 
@@ -14,10 +13,7 @@ def fix_scene(store: Store, scene: Scene) -> Scene:
     if scene.checked_side is None:
         # Only a check looks for near-duplicates, and a fix would pass for one.
         scene = check_scene(store, scene)
-    # A shift that a larger check found may be within the tolerance at this size.
-    store = store.at_size(max(store.working_side, scene.checked_side or 0))
-    check = replace(measure_scene(store, scene, scene.tolerance), flags=list(scene.flags))
-    return store.record_fix(scene, with_fixes(store, scene, check, {frame.id for frame in scene.frames}))
+    return check_again(store, scene, fix=True)
 
 
 def fix_scenes(store: Store, scenes: Sequence[Scene], on_progress: Callable[[int, int], None]) -> list[str]:

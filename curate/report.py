@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import typer
 from rich.cells import cell_len
 
+from curate.checks.remedies import Remedy, measured_shift, remedy
 from unshade.cli.terminal import out, printable
 
 if TYPE_CHECKING:
@@ -16,6 +17,11 @@ if TYPE_CHECKING:
 
 COLOURS = {"accepted": "green", "review": "yellow", "rejected": "red", "unchecked": "cyan"}
 WIDEST_COLUMN = 40
+_REMEDIES = {
+    "fix": "Run `curate fix`.",
+    "drop": "Drop the frame with `curate reject --frame`.",
+    "reject": "Too few good frames are left: reject the scene.",
+}
 
 
 def counted(number: int, noun: str) -> str:
@@ -61,15 +67,15 @@ def summary(scenes: Sequence[Outline] | Sequence[Scene]) -> str:
 
 
 def print_scenes(scenes: Iterable[Scene]) -> None:
-    """Each scene's status, with the reason for every flag that stands or was fixed."""
+    """Each scene's status, with the reason and the remedy for every flag of a frame that is kept."""
     for scene in scenes:
-        remarks = counted(len(scene.frames), "frame") + ", virtual" * scene.virtual
-        remarks += ", too few to train on" * scene.too_few_frames
+        remarks = counted(sum(frame.status != "rejected" for frame in scene.frames), "frame")
+        remarks += ", virtual" * scene.virtual + ", too few to train on" * scene.too_few_frames
         print_table([(scene.name, scene.status, remarks)])
         rows = [("scene", *_flag_cells(flag)) for flag in scene.flags]
         for frame in scene.frames:
             if frame.decision != "rejected":
-                rows += [(frame.name, *_flag_cells(flag)) for flag in frame.flags + frame.fixed]
+                rows += [(frame.name, *cells) for cells in _frame_flags(scene, frame)]
         print_table(rows, "  ")
 
 
@@ -97,21 +103,27 @@ def print_details(scene: Scene, twins: Sequence[str]) -> None:
     )
     say("")
     for frame in (*scene.frames, *filter(None, [scene.lights_off])):
-        print_table([(frame.name, frame.status, _frame_remarks(frame, frame is scene.lights_off))])
-        print_table(map(_flag_cells, frame.flags + frame.fixed), "  ")
+        print_table([(frame.name, frame.status, _frame_remarks(scene, frame))])
+        print_table(_frame_flags(scene, frame), "  ")
 
 
-def _flag_cells(flag: Flag) -> tuple[str, str]:
-    return flag.name + (" (fixed)" if flag.fixed else ""), flag.reason
+def _frame_flags(scene: Scene, frame: Frame) -> list[tuple[str, str]]:
+    return [_flag_cells(flag, remedy(scene, frame, flag)) for flag in frame.flags + frame.fixed]
+
+
+def _flag_cells(flag: Flag, cure: Remedy | None = None) -> tuple[str, str]:
+    return flag.name + " (fixed)" * flag.fixed, flag.reason + (f". {_REMEDIES[cure]}" if cure else "")
 
 
 def _remarks(outline: Outline) -> str:
     return " ".join(["virtual"] * outline.virtual + outline.flags + [f"#{tag}" for tag in outline.tags])
 
 
-def _frame_remarks(frame: Frame, lights_off: bool) -> str:
+def _frame_remarks(scene: Scene, frame: Frame) -> str:
+    shift = measured_shift(frame, scene.checked_side)
     marks = {
-        "lights off": lights_off,
+        "lights off": frame is scene.lights_off,
+        f"shifted by {shift or 0:.1f} px": shift,
         "registered": frame.registered,
         "masked": frame.found_mask or frame.painted_mask or frame.imported_mask,
         "not truly linear": not frame.linear,

@@ -77,7 +77,7 @@ class SceneRecorder:
 
     def _compare_with(self, photo: Photo, verdict: LiveResult) -> None:
         self._checks.keep(verdict)
-        if verdict.sound:
+        if verdict.passed:
             self._dimmest = min(self._dimmest, float(photo.pixels.mean()))
 
     def _lamp_left_on(self, photo: Photo) -> list[Flag]:

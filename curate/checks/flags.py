@@ -4,6 +4,7 @@ SHIFTED = "shifted"
 MOVED_OBJECT = "moved-object"
 UNMEASURABLE = "unmeasurable"
 GEOMETRY = (SHIFTED, MOVED_OBJECT, UNMEASURABLE)
+FIXABLE = (SHIFTED, MOVED_OBJECT)
 
 CLIPPED = "clipped"
 DARK = "dark"

@@ -38,6 +38,8 @@ class FrameResult:
     flags: list[Flag]
     mask: np.ndarray | None = None
     """Where something moved, in the frame's own coordinates."""
+    surely_shifted: bool = False
+    """Whether the shift is more than light and noise can account for, even if within the tolerance."""
 
     def has(self, name: str) -> bool:
         return any(flag.name == name for flag in self.flags)
@@ -49,18 +51,19 @@ def geometry_result(seen: Measurement, rest: RestPose, tolerance: float) -> Fram
         return FrameResult(None, [_unmeasurable(seen)])
     pose = np.linalg.inv(rest.pose) @ seen.pose
     shift = distance(pose, IDENTITY, rest.landmarks)
-    found = []
-    if shift > tolerance + DOUBT * (1 - seen.match):
+    doubt = DOUBT * (1 - seen.match)
+    found, mask = [], None
+    if shift > tolerance + doubt:
         reason = (
-            f"the camera moved by {shift:.1f} px against the other frames; the tolerance is {tolerance:g}"
+            f"the camera moved by {shift:.1f} px against the other frames; the tolerance is {tolerance:g} px"
         )
         found.append(Flag(flags.SHIFTED, shift, reason))
     elif shift < NOISE:
         pose = IDENTITY
-    if not seen.moved:
-        return FrameResult(pose, found)
-    mask = own_mask(seen.moved, seen.pose, seen.shape)
-    return FrameResult(pose, [*found, _moved_object(seen.moved, float(mask.mean()))], mask)
+    if seen.moved:
+        mask = own_mask(seen.moved, seen.pose, seen.shape)
+        found.append(_moved_object(seen.moved, float(mask.mean())))
+    return FrameResult(pose, found, mask, shift > min(tolerance + doubt, NOISE + 2 * doubt))
 
 
 def _unmeasurable(seen: Measurement) -> Flag:

@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from curate.checks import flags
 from curate.checks.align.joint import AlignedFrame
-from curate.checks.align.rest import rest_pose
+from curate.checks.align.poses import distance
+from curate.checks.align.rest import RestPose, rest_pose
 from curate.checks.features import extract_features
 from curate.checks.frames import DEFAULT_TOLERANCE
 from curate.checks.geometry import Measurement, geometry_result
-from curate.checks.quality import on_set, quality_flags
+from curate.checks.quality import held_on_set, quality_flags
 from curate.checks.reference import ReferenceFrames
 from db import Flag
 from unshade.files import Photo
@@ -20,7 +24,7 @@ class LiveResult:
     aligned: AlignedFrame | None
 
     @property
-    def sound(self) -> bool:
+    def passed(self) -> bool:
         return not any(flag.holds for flag in self.flags)
 
 
@@ -37,11 +41,24 @@ class LiveCheck:
         rest = rest_pose(
             [one.pose for one in (*self._kept, seen)], self._reference.alignment, self._tolerance
         )
-        quality = quality_flags(seen.quality, [one.quality for one in self._kept])
+        earlier = [one.quality for one in self._kept]
+        quality = quality_flags(seen.quality, earlier, [], earlier)
         found = geometry_result(seen, rest, self._tolerance).flags
-        return LiveResult([*found, *map(on_set, quality)], seen, aligned)
+        found = [flag._replace(holds=not self._already_kept(flag, seen, rest)) for flag in found]
+        return LiveResult([*found, *map(held_on_set, quality)], seen, aligned)
 
-    def keep(self, verdict: LiveResult) -> None:
-        if verdict.aligned:
-            self._reference.add(len(self._kept), verdict.aligned)
-        self._kept.append(verdict.measurement)
+    def keep(self, result: LiveResult) -> None:
+        if result.aligned:
+            self._reference.add(len(self._kept), result.aligned)
+        self._kept.append(result.measurement)
+
+    def _already_kept(self, flag: Flag, seen: Measurement, rest: RestPose) -> bool:
+        """Whether the photographer has kept a frame with this very bump, or this very moved object."""
+        if flag.name == flags.SHIFTED and seen.pose is not None:
+            places = [np.linalg.inv(one.pose) for one in self._kept if one.pose is not None]
+            here = np.linalg.inv(seen.pose)
+            return any(distance(here, place, rest.landmarks) <= self._tolerance for place in places)
+        known = [moved.region for one in self._kept for moved in one.moved]
+        if flag.name == flags.MOVED_OBJECT and known:
+            return all(np.any(known, axis=0)[moved.region].mean() > 0.5 for moved in seen.moved)
+        return False

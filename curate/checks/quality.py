@@ -24,7 +24,7 @@ SOFTER_NOTED, SOFTER_HELD = 0.62, 0.5
 SOFT_THROUGHOUT, SHARPEST = 0.09, 0.7
 LEAST_LIGHT_CHANGE = 0.03
 # Looking back only this many frames keeps a long time-lapse linear in time.
-LIGHTS_COMPARED = 32
+LIGHTS_COMPARED = 100
 
 # Each setting's name, and how it is written.
 _SETTINGS = {
@@ -65,19 +65,21 @@ def measure_quality(features: Features, view: Features) -> Quality:
     )
 
 
-def quality_flags(frame: Quality, earlier: Sequence[Quality], later: Sequence[Quality] = ()) -> list[Flag]:
-    """Judge a frame beside the others of its scene."""
+def quality_flags(
+    frame: Quality, earlier: Sequence[Quality], later: Sequence[Quality], lightings: Sequence[Quality]
+) -> list[Flag]:
+    """Judge a frame beside the others of its scene. `lightings` are the frames that it must not repeat."""
     others = [*earlier, *later]
     return [
         *_clipping(frame, others),
         *_darkness(frame, others),
         *_blur(frame, others),
         *_changed_settings(frame, [*earlier, frame, *later]),
-        *_same_light(frame, earlier),
+        *_same_light(frame, lightings),
     ]
 
 
-def on_set(flag: Flag) -> Flag:
+def held_on_set(flag: Flag) -> Flag:
     """While the scene still stands a retake is cheap, so what an import only notes holds the frame."""
     slight = flag.name == flags.CLIPPED and (flag.figure or 0) < CLIPPED_WORTH_A_RETAKE
     return flag._replace(holds=flag.holds or not slight)
@@ -123,13 +125,13 @@ def _changed_settings(frame: Quality, scene: Sequence[Quality]) -> Iterator[Flag
                 changes.append(f"{name} {form.format(value)} instead of {form.format(usual)}")
                 stops = max(stops, abs(np.log2(value / usual)) * (2 if key == "aperture" else 1))
     if changes:
-        yield Flag(flags.SETTINGS_CHANGED, float(stops), ", ".join(changes))
+        yield Flag(flags.SETTINGS_CHANGED, float(stops), ", ".join(changes), holds=False)
 
 
 def _same_light(frame: Quality, earlier: Sequence[Quality]) -> Iterator[Flag]:
     change = _light_changes(frame, earlier[-LIGHTS_COMPARED:]).min() if earlier else np.inf
     if change < LEAST_LIGHT_CHANGE:
-        reason = f"its shading is within {change:.1%} of an earlier frame's: move the lamp further"
+        reason = f"it repeats the light of an earlier frame: their shading differs by only {change:.1%}"
         yield Flag(flags.SAME_LIGHT, 100 * float(change), reason)
 
 

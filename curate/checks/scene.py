@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,7 +17,7 @@ from curate.checks.duplicates import SignatureIndex
 from curate.checks.features import Features, extract_features
 from curate.checks.frames import DEFAULT_TOLERANCE, SceneResult, check_frames
 from curate.checks.geometry import FrameResult
-from curate.checks.quality import on_set
+from curate.checks.remedies import AFTER_A_FIX
 from db import Flag, Frame, FrameCheck, Scene, SceneCheck, Store
 from db.geometry import rescaled, warp_pixels, warp_valid
 from unshade.errors import UnshadeError
@@ -29,7 +29,6 @@ MOST_WORKERS = 4
 _SEVERITY = {flags.UNMEASURABLE: 8, flags.MOVED_OBJECT: 4, flags.SHIFTED: 2}
 # A frame that would lose more of its picture than this is not worth rescuing.
 LARGEST_LOSS = 0.5
-_FIXABLE = (flags.SHIFTED, flags.MOVED_OBJECT)
 
 
 def check_scene(store: Store, scene: Scene, tolerance: float | None = None) -> Scene:
@@ -64,6 +63,16 @@ def check_scenes(
     return failures
 
 
+def check_again(store: Store, scene: Scene, *, fix: bool = False) -> Scene:
+    """Check a scene that was checked before, as a step that can be undone.
+
+    With `fix`, every measured shift is registered, and every flag that then passes is marked fixed.
+    """
+    # A shift that a larger check found may be within the tolerance at this size.
+    store = store.at_size(max(store.working_side, scene.checked_side or 0))
+    return store.record_fix(scene, replace(_check(store, scene, None, fix), flags=list(scene.flags)))
+
+
 @contextmanager
 def _workers() -> Iterator[ThreadPoolExecutor]:
     """A scene to each core. The threads of OpenCV and BLAS would only compete with them."""
@@ -77,11 +86,21 @@ def _workers() -> Iterator[ThreadPoolExecutor]:
         cv2.setNumThreads(before)
 
 
-def _check(store: Store, scene: Scene, tolerance: float | None) -> SceneCheck:
-    check = measure_scene(store, scene, tolerance)
+def _check(store: Store, scene: Scene, tolerance: float | None, fix: bool = False) -> SceneCheck:
+    """It reads the store but does not write to it, so several can run at once."""
+    tolerance = tolerance or scene.tolerance or DEFAULT_TOLERANCE
+
+    def features(frame: Frame) -> Features:
+        return extract_features(*store.working(frame), frame.settings)
+
+    found = _check_frames(scene, features, tolerance)
+    frames = {
+        frame.id: _frame_check(frame, result, store.working_side, fix)
+        for frame, result in zip(scene.frames, found.results, strict=True)
+    }
     # What was fixed stays fixed while it still passes.
-    fixed = {frame.id for frame in scene.frames if frame.fixed}
-    return with_fixes(store, scene, check, fixed) if fixed else check
+    frames |= _fixed(store, scene, frames, tolerance, [f.id for f in scene.frames if fix or f.fixed])
+    return SceneCheck(frames, _severity(scene, frames), tolerance, signature=found.signature)
 
 
 def _record(store: Store, scene: Scene, check: SceneCheck, index: SignatureIndex) -> Scene:
@@ -95,29 +114,20 @@ def _record(store: Store, scene: Scene, check: SceneCheck, index: SignatureIndex
         return store.record_check(scene, check)
 
 
-def measure_scene(store: Store, scene: Scene, tolerance: float | None) -> SceneCheck:
-    """It reads the store but does not write to it, so several can run at once."""
-    tolerance = tolerance or scene.tolerance or DEFAULT_TOLERANCE
-
-    def features(frame: Frame) -> Features:
-        return extract_features(*store.working(frame), frame.settings)
-
-    found = _check_frames(scene, features, tolerance)
-    frames = {
-        frame.id: _frame_check(scene, frame, result, shrunk_size(*frame.size, store.working_side))
-        for frame, result in zip(scene.frames, found.results, strict=True)
-    }
-    return SceneCheck(frames, severity(scene, frames), tolerance, signature=found.signature)
-
-
 def _check_frames(scene: Scene, features: Callable[[Frame], Features], tolerance: float) -> SceneResult:
     if not scene.frames:
         raise UnshadeError(f"scene {scene.name!r} has no lit frames to check: shoot or import some")
     dropped = {number for number, frame in enumerate(scene.frames) if frame.decision == "rejected"}
-    return check_frames(lambda number: features(scene.frames[number]), len(scene.frames), tolerance, dropped)
+    return check_frames(
+        lambda number: features(scene.frames[number]),
+        len(scene.frames),
+        tolerance,
+        dropped,
+        on_set=scene.tethered,
+    )
 
 
-def severity(scene: Scene, checks: dict[int, FrameCheck]) -> float:
+def _severity(scene: Scene, checks: dict[int, FrameCheck]) -> float:
     kept = [checks[frame.id] for frame in scene.frames if frame.decision != "rejected"]
     return sum(_flag_severity(flag) for check in kept for flag in check.flags if not flag.fixed)
 
@@ -130,36 +140,37 @@ def _flag_severity(flag: Flag) -> float:
     return _SEVERITY.get(flag.name, 1) * (1 + figure / (figure + 10))
 
 
-def _frame_check(
-    scene: Scene, frame: Frame, result: FrameResult, working_size: tuple[int, int]
-) -> FrameCheck:
-    pose = result.pose
+def _frame_check(frame: Frame, result: FrameResult, working_side: int, fix: bool) -> FrameCheck:
+    width, height = shrunk_size(*frame.size, working_side)
+    pose, registered = result.pose, False
     if pose is not None and pose is not IDENTITY:
-        pose = rescaled(pose, *np.divide(frame.size, working_size))
+        pose = rescaled(pose, *np.divide(frame.size, (width, height)))
         pose /= pose[2, 2]
-    mask = None if result.mask is None else result.mask[: working_size[1], : working_size[0]]
-    # What stopped the shoot and was kept all the same still waits for a person.
-    found = list(map(on_set, result.flags)) if scene.tethered else result.flags
-    return FrameCheck(pose, found, result.has(flags.SHIFTED), mask)
+        # A doubtful shift is registered only when a person asks, and then stays so.
+        registered = result.surely_shifted or fix or frame.registered
+    mask = None if result.mask is None else result.mask[:height, :width]
+    return FrameCheck(pose, result.flags, registered, mask)
 
 
-def with_fixes(store: Store, scene: Scene, check: SceneCheck, frame_ids: Collection[int]) -> SceneCheck:
-    """The check, with these frames' flags marked fixed where a second look, as trained on, finds nothing."""
-    faulty = [id for id in frame_ids if any(flag.name in _FIXABLE for flag in check.frames[id].flags)]
+def _fixed(
+    store: Store, scene: Scene, checks: dict[int, FrameCheck], tolerance: float, frame_ids: Sequence[int]
+) -> dict[int, FrameCheck]:
+    """Check again, registered and masked, and mark these frames' flags fixed where that finds nothing."""
+    faulty = [id for id in frame_ids if any(flag.name in flags.FIXABLE for flag in checks[id].flags)]
     if not faulty:
-        return check
+        return {}
     losses = {}
 
     def features(frame: Frame) -> Features:
-        repaired, losses[frame.id] = _repaired(store, frame, check.frames[frame.id])
+        repaired, losses[frame.id] = _repaired(store, frame, checks[frame.id])
         return repaired
 
-    again = _check_frames(scene, features, check.tolerance).results
-    frames = dict(check.frames)
-    for frame, result in zip(scene.frames, again, strict=True):
-        if frame.id in faulty:
-            frames[frame.id] = _after_fix(frames[frame.id], result, losses[frame.id])
-    return replace(check, frames=frames, severity=severity(scene, frames))
+    again = _check_frames(scene, features, tolerance).results
+    return {
+        frame.id: _after_fix(checks[frame.id], result, losses[frame.id])
+        for frame, result in zip(scene.frames, again, strict=True)
+        if frame.id in faulty
+    }
 
 
 def _repaired(store: Store, frame: Frame, check: FrameCheck) -> tuple[Features, float]:
@@ -178,10 +189,10 @@ def _after_fix(first: FrameCheck, again: FrameResult, loss: float) -> FrameCheck
     faults = [flag.reason for flag in again.flags if flag.name in flags.GEOMETRY]
     if loss > LARGEST_LOSS:
         faults.append(f"only {1 - loss:.0%} of the picture is left")
-    verdict = [
-        flag._replace(fixed=not faults, reason="; after a fix, ".join([flag.reason, *faults[:1]]))
-        if flag.name in _FIXABLE
+    judged = [
+        flag._replace(fixed=not faults, reason=AFTER_A_FIX.join([flag.reason, *faults[:1]]))
+        if flag.name in flags.FIXABLE
         else flag
         for flag in first.flags
     ]
-    return replace(first, flags=verdict)
+    return replace(first, flags=judged)

@@ -12,7 +12,7 @@ from unshade.cli.terminal import DEFAULT_DB, DbOption
 from unshade.errors import UnshadeError
 
 if TYPE_CHECKING:
-    from db import Outline, Scene
+    from db import Decision, Outline, Scene, Store
 
 FramesOption = Annotated[
     list[str] | None,
@@ -28,10 +28,12 @@ class Side(StrEnum):
 def accept(scenes: Scenes, frames: FramesOption = None, db: DbOption = DEFAULT_DB) -> None:
     """Accept scenes or single frames, whatever the checks say.
 
+    An unchecked scene is checked first, so that its shifts are registered and moved objects masked.
+
     Example: curate accept desk shelf
     """
     store = open_store(db)
-    _print_decided(decisions.decide(store, selection.named_scenes(store, scenes), frames, "accepted"))
+    _decide(store, scenes, frames, "accepted")
 
 
 def reject(
@@ -58,7 +60,7 @@ def reject(
         )
     store = open_store(db)
     if scenes:
-        _print_decided(decisions.decide(store, selection.named_scenes(store, scenes), frames, "rejected"))
+        _decide(store, scenes, frames, "rejected")
     else:
         _print_decided(decisions.reject_misaligned(store, only_frames=misaligned_frames))
 
@@ -128,6 +130,15 @@ def split(
     if to:
         chosen = store.set_split(chosen, to.value)
     _print_split(chosen or store.matching(status="accepted"))
+
+
+def _decide(store: "Store", names: list[str], frames: list[str] | None, decision: "Decision") -> None:
+    scenes = selection.named_scenes(store, names)
+    if frames:
+        decisions.decide_frames(store, [scene.frame(name) for scene in scenes for name in frames], decision)
+    else:
+        decisions.decide_scenes(store, scenes, decision)
+    _print_decided(store.scenes(scene.id for scene in scenes))
 
 
 def _print_decided(scenes: "Sequence[Scene]") -> None:

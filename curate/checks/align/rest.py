@@ -19,7 +19,7 @@ class RestPose(NamedTuple):
 def rest_pose(poses: Iterable[np.ndarray | None], alignment: JointAlignment, tolerance: float) -> RestPose:
     """Where the camera stood for most frames, given oldest first; on a tie, where it stood first.
 
-    It is the mean of the largest group that agrees, so that no one frame's error becomes the scene's.
+    It is the median of the largest group that agrees, so that no one frame's error becomes the scene's.
     """
     known = np.array([pose / pose[2, 2] for pose in poses if pose is not None])
     if not alignment.members or not len(known):
@@ -27,4 +27,4 @@ def rest_pose(poses: Iterable[np.ndarray | None], alignment: JointAlignment, tol
     landmarks = alignment.landmarks()
     landed = np.array([carry(np.linalg.inv(pose), landmarks) for pose in known])
     near = np.array([((landed - one) ** 2).sum(2).mean(1) <= tolerance**2 for one in landed])
-    return RestPose(known[near[near.sum(1).argmax()]].mean(0), landmarks)
+    return RestPose(np.median(known[near[near.sum(1).argmax()]], axis=0), landmarks)

@@ -49,7 +49,7 @@ def test_a_repeated_light_holds_the_later_frame():
 def test_changed_settings_are_blamed_on_the_odd_frame():
     usual = {"iso": 100, "aperture": 8, "shutter": 0.25}
     results = checked_frames(frames(5), [usual | {"iso": 400}, usual, usual | {"aperture": 4}, usual, {}])
-    assert raised(results) == [(0, "settings-changed", True), (2, "settings-changed", True)]
+    assert raised(results) == [(0, "settings-changed", False), (2, "settings-changed", False)]
     assert results[0].flags[0][1:3] == (2, "ISO 400 instead of 100")
     assert results[2].flags[0][1:3] == (2, "aperture f/4 instead of f/8")
 
@@ -78,8 +78,8 @@ def test_on_set_each_mistake_is_named_and_a_retake_leaves_no_trace():
     for name, mistake in mistakes.items():
         verdict = live.judge(mistake)
         assert [flag.name for flag in verdict.flags] == [name]
-        assert not verdict.sound
-    assert live.judge(photo(last)).sound
+        assert not verdict.passed
+    assert live.judge(photo(last)).passed
 
 
 def test_a_black_first_frame_does_not_spoil_the_rest_on_set():
@@ -89,3 +89,21 @@ def test_a_black_first_frame_does_not_spoil_the_rest_on_set():
         live.keep(verdict)
         names.append([flag.name for flag in verdict.flags])
     assert names == [["unmeasurable", "dark"]] + [[]] * 10
+
+
+def test_on_set_a_fault_that_was_kept_does_not_stop_the_shoot_again():
+    def stops(images):
+        live, stopped = LiveCheck(), []
+        for image in images:
+            result = live.judge(photo(image))
+            live.keep(result)
+            stopped.append(not result.passed)
+        return [number for number, stop in enumerate(stopped) if stop]
+
+    images = frames(6)
+    shifts = [0, 0, 0, 5, 5, 12]
+    assert stops([moved(image, knock(shift, 0)) for image, shift in zip(images, shifts, strict=True)]) == [
+        3,
+        5,
+    ]
+    assert stops(images[:3] + [slid(image, disc(170, 110, 36), 7, 0) for image in images[3:]]) == [3]
