@@ -1,13 +1,14 @@
 """The store: scenes, their original files, what the checks found and what people decided."""
 
+from db.exporting import exported_names
 from db.merging import Merged
-from db.overview import Outline
 from db.records import (
     Decision,
     Flag,
     Frame,
     FrameCheck,
     Original,
+    Outline,
     Run,
     Scene,
     SceneCheck,
@@ -16,7 +17,7 @@ from db.records import (
     Working,
 )
 from db.store import Store
-from db.verifying import Verdict
+from db.verifying import Verification
 
 __all__ = [
     "Decision",
@@ -32,6 +33,7 @@ __all__ = [
     "Split",
     "Status",
     "Store",
-    "Verdict",
+    "Verification",
     "Working",
+    "exported_names",
 ]

@@ -19,7 +19,6 @@ from sqlite_utils import Database
 
 from db.schema import APPLICATION_ID, MIGRATIONS
 from unshade.errors import UnshadeError
-from unshade.image.resize import WORKING_SIDE
 
 LOCK_WAIT_SECONDS = 60
 
@@ -34,26 +33,16 @@ def is_writable(path: Path) -> bool:
 
 
 class Connection:
-    """A store's file and folder. It can be shared between threads and sent to other processes."""
+    """A store's SQLite file, and the folder beside it. Threads can share one."""
 
-    def __init__(self, path: Path, working_side: int, read_only: bool) -> None:
+    def __init__(self, path: Path, read_only: bool) -> None:
         self.path = path
         self.folder = path.with_suffix(".files")
-        self.working_side = working_side
         self.read_only = read_only
-        self._own_actions: list[int] = []
         self._thread = threading.local()
 
     @classmethod
-    def open(
-        cls,
-        path: Path | str,
-        *,
-        create: bool = False,
-        read_only: bool = False,
-        working_side: int = WORKING_SIDE,
-    ) -> Self:
-        """Open the store at `path`, bringing an older format up to date."""
+    def open(cls, path: Path | str, create: bool, read_only: bool) -> Self:
         file = Path(path).resolve()
         if file.is_dir() or file.suffix == ".files":
             raise UnshadeError(f"{path} is a folder's name: give the store's file, such as scenes.db")
@@ -64,27 +53,15 @@ class Connection:
                 )
             file.parent.mkdir(parents=True, exist_ok=True)
             file.touch()
-        store = cls(file, working_side, read_only or not (is_writable(file) and is_writable(file.parent)))
-        store._migrate()
-        return store
+        connection = cls(file, read_only or not (is_writable(file) and is_writable(file.parent)))
+        connection._migrate()
+        return connection
 
     def close(self) -> None:
         self._thread = threading.local()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.path, self.working_side, self.read_only)
-
-    def at_size(self, working_side: int) -> Self:
-        """This store, with its connections and its steps of undo, at another working size."""
-        other = type(self)(self.path, working_side, self.read_only)
-        other._own_actions, other._thread = self._own_actions, self._thread
-        return other
+        return type(self), (self.path, self.read_only)
 
     def require_writable(self) -> None:
         if self.read_only:
@@ -125,32 +102,35 @@ class Connection:
         except sqlite3.DatabaseError as error:
             raise UnshadeError(f"{self.path}: {error}: {_cure(error)}") from error
 
-    def _rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[sqlite3.Row]:
+    def execute(self, sql: str, parameters: Sequence[Any] = ()) -> sqlite3.Cursor:
+        return self.db.conn.execute(sql, parameters)
+
+    def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[sqlite3.Row]:
         with self.transaction(write=False):
-            cursor = self.db.conn.execute(sql, parameters)
+            cursor = self.execute(sql, parameters)
             cursor.row_factory = sqlite3.Row
             return cursor.fetchall()
 
-    def _value(self, sql: str, parameters: Sequence[Any] = ()) -> Any:
-        rows = self._rows(sql, parameters)
+    def value(self, sql: str, parameters: Sequence[Any] = ()) -> Any:
+        rows = self.rows(sql, parameters)
         return rows[0][0] if rows else None
 
-    def _next_number(self, table: str, column: str) -> int:
+    def next_number(self, table: str, column: str) -> int:
         """From the clock, so that the number of a deleted row is never given out again."""
-        return max(time.time_ns() // 1000, (self._value(f"SELECT max({column}) FROM {table}") or 0) + 1)
+        return max(time.time_ns() // 1000, (self.value(f"SELECT max({column}) FROM {table}") or 0) + 1)
 
-    def _insert(self, table: str, row: dict[str, Any]) -> int:
+    def insert(self, table: str, row: dict[str, Any]) -> int:
         sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
-        return self.db.execute(sql, list(row.values())).lastrowid or 0
+        return self.execute(sql, list(row.values())).lastrowid or 0
 
-    def _update(self, table: str, row_id: int, values: dict[str, Any]) -> None:
+    def update(self, table: str, row_id: int, values: dict[str, Any]) -> None:
         columns = ", ".join(f"{column} = ?" for column in values)
-        self.db.execute(f"UPDATE {table} SET {columns} WHERE id = ?", [*values.values(), row_id])
+        self.execute(f"UPDATE {table} SET {columns} WHERE id = ?", [*values.values(), row_id])
 
     def _format(self) -> int:
         with self.transaction(write=False):
-            version = self._value("PRAGMA user_version")
-            if self.db.table_names() and self._value("PRAGMA application_id") != APPLICATION_ID:
+            version = self.value("PRAGMA user_version")
+            if self.db.table_names() and self.value("PRAGMA application_id") != APPLICATION_ID:
                 raise UnshadeError(f"{self.path} is some other database, not a store: give another --db")
         if version > len(MIGRATIONS):
             raise UnshadeError(
@@ -166,7 +146,7 @@ class Connection:
             # Asked again under the lock: another process may have got here first.
             for migration in MIGRATIONS[self._format() :]:
                 migration(self.db)
-            self.db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+            self.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
 
 def _cure(error: sqlite3.DatabaseError) -> str:

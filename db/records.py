@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from db.text import stored_text
+from db.names import stored_text
 from unshade.errors import UnshadeError
 
 Status = Literal["accepted", "review", "rejected", "unchecked"]
@@ -118,6 +118,11 @@ class Scene:
     """Grows with every change to the scene or its frames."""
 
     @property
+    def all_frames(self) -> tuple[Frame, ...]:
+        """The lit frames, and then the lights-off frame if there is one."""
+        return (*self.frames, self.lights_off) if self.lights_off else self.frames
+
+    @property
     def tethered(self) -> bool:
         """Whether `capture scene` shot it."""
         return "lights" in self.details
@@ -129,10 +134,28 @@ class Scene:
         return self.status != "rejected" and left < FEWEST_FRAMES
 
     def frame(self, name: str) -> Frame:
-        for frame in (*self.frames, self.lights_off):
-            if frame and frame.name == stored_text(name):
+        for frame in self.all_frames:
+            if frame.name == stored_text(name):
                 return frame
         raise UnshadeError(f"scene {self.name!r} has no frame named {name!r}: `curate show` lists its frames")
+
+
+class Outline(NamedTuple):
+    """One line about a scene."""
+
+    id: int
+    name: str
+    status: Status
+    waiting: bool
+    """For a person: it is in review, or was accepted before a flagged frame came."""
+    virtual: bool
+    split: Split | None
+    severity: float
+    frames: int
+    flags: list[str]
+    tags: list[str]
+    note: str
+    revision: int
 
 
 @dataclass(frozen=True)

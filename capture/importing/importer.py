@@ -15,8 +15,8 @@ from capture.importing.recognising import earlier_import
 from capture.importing.saving import save_frames
 from capture.importing.workers import WORKERS, successes
 from db import Original, Scene, Store
+from db.originals import file_hash
 from db.records import FEWEST_FRAMES, Decoding
-from db.verifying import file_hash
 from unshade.errors import UnshadeError
 from unshade.files import NEEDS_ENCODING, Header, read_header
 from unshade.image.resize import WORKING_SIDE

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from capture.importing.folders import Batch
 from db import Scene, Store
-from db.text import stored_text
+from db.names import stored_text
 
 
 def source_of(batch: Batch) -> str:

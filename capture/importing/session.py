@@ -11,8 +11,8 @@ from capture.importing.splitting import split_by_count, split_by_gap
 from capture.importing.workers import WORKERS, release_memory
 from curate.report import counted, print_scenes, say
 from db import Store
+from db.names import stored_text
 from db.records import FEWEST_FRAMES
-from db.text import stored_text
 from unshade.cli.terminal import err, progress_bar
 from unshade.errors import UnshadeError
 

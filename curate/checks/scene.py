@@ -19,7 +19,7 @@ from curate.checks.frames import DEFAULT_TOLERANCE, SceneResult, check_frames
 from curate.checks.geometry import FrameResult
 from curate.checks.remedies import AFTER_A_FIX
 from db import Flag, Frame, FrameCheck, Scene, SceneCheck, Store
-from db.geometry import rescaled, warp_pixels, warp_valid
+from db.pixels.geometry import rescaled, warp_pixels, warp_valid
 from unshade.errors import UnshadeError
 from unshade.image.resize import shrunk_size
 

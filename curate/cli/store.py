@@ -12,7 +12,7 @@ from unshade.cli.terminal import DEFAULT_DB, DbOption
 from unshade.errors import UnshadeError
 
 if TYPE_CHECKING:
-    from db import Merged, Verdict
+    from db import Merged, Verification
 
 
 class Format(StrEnum):
@@ -26,8 +26,8 @@ def verify(db: DbOption = DEFAULT_DB) -> None:
     Example: curate verify
     """
     with counting("Reading") as on_progress:
-        verdict = open_store(db).verify(on_progress)
-    _print_verdict(verdict)
+        verification = open_store(db).verify(on_progress)
+    _print_verification(verification)
 
 
 def merge(
@@ -67,18 +67,18 @@ def export(
     report.say(f"Exported {report.counted_scenes(scenes)} to {folder}")
 
 
-def _print_verdict(verdict: "Verdict") -> None:
-    report.say(*verdict.problems)
-    if verdict.strays:
+def _print_verification(verification: "Verification") -> None:
+    report.say(*verification.problems)
+    if verification.strays:
         report.say(
-            f"{report.counted(len(verdict.strays), 'file')} that no frame names, "
+            f"{report.counted(len(verification.strays), 'file')} that no frame names, "
             "as an interrupted command leaves:"
         )
-        report.say(*(f"  {path}" for path in verdict.strays))
-    if verdict.problems:
-        problems = report.counted(len(verdict.problems), "problem")
+        report.say(*(f"  {path}" for path in verification.strays))
+    if verification.problems:
+        problems = report.counted(len(verification.problems), "problem")
         raise UnshadeError(f"found {problems}: `curate merge` with a sound copy restores lost files")
-    report.say(f"The store is sound: checked its rows and {report.counted(verdict.files, 'original')}.")
+    report.say(f"The store is sound: checked its rows and {report.counted(verification.files, 'original')}.")
 
 
 def _print_merged(merged: "Merged") -> None:

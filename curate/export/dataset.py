@@ -11,7 +11,7 @@ from typing import Any
 from curate.export.card import data_set_card
 from curate.export.sheets import FORMAT, SHEET_NAME, FrameSheet, SceneSheet
 from db import Frame, Scene, Store
-from db.intake import first_free
+from db.names import first_free
 from unshade.cli.terminal import progress_bar
 from unshade.errors import UnshadeError
 from unshade.files import write_image, write_mask

@@ -8,7 +8,7 @@ import numpy as np
 from curate.review import display
 from curate.review.payload import comparison_frames, pixel_key
 from db import Frame, Scene, Store
-from db.geometry import to_reference_at, warp_pixels, warp_valid
+from db.pixels.geometry import to_reference_at, warp_pixels, warp_valid
 from unshade.errors import UnshadeError
 from unshade.files import encode_image
 

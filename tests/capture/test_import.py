@@ -15,7 +15,7 @@ from capture.importing.layouts import find_shots
 from capture.importing.session import import_folders
 from capture.importing.workers import release_memory
 from db import Store
-from db.verifying import file_hash
+from db.originals import file_hash
 from tests.unshade.files.pictures import encoded, exif, lit, save, save_png
 from unshade import UnshadeError
 from unshade.files import write_dng, write_image, write_mask

@@ -87,7 +87,7 @@ def test_killed_at_random_moments_which_reach_inside_commits(tmp_path, writers):
 
 def test_a_reader_that_comes_first_after_a_kill_puts_the_store_right(store, tmp_path_factory):
     scene, copy = checked_scene(store, "desk"), tmp_path_factory.mktemp("killed")
-    store.db.execute("PRAGMA cache_size = 1")
+    store.connection.execute("PRAGMA cache_size = 1")
     with store.transaction():
         store.set_note(scene, "x" * 1_000_000)
         shutil.copytree(store.path.parent, copy, dirs_exist_ok=True)
@@ -115,7 +115,7 @@ def test_two_shoot_while_one_reviews_and_one_trains(tmp_path, writers):
 
 def test_a_full_disk_is_one_line_and_keeps_what_was_saved(store):
     scene = checked_scene(store, "desk")
-    store.db.execute("PRAGMA max_page_count = 1")
+    store.connection.execute("PRAGMA max_page_count = 1")
     with pytest.raises(UnshadeError, match="free some space"):
         store.add_frame(scene, b"late", "late.png", size=SIZE, settings={"padding": "x" * 100_000})
     assert store.reload(scene) == scene
@@ -133,4 +133,4 @@ def test_a_file_system_that_cannot_sync_a_folder_takes_originals(store, monkeypa
 
 def test_a_commit_is_flushed_through_to_the_drive(store):
     flushing = {"synchronous": 3, "fullfsync": 1, "journal_mode": "delete"}
-    assert {name: store.db.execute(f"PRAGMA {name}").fetchone()[0] for name in flushing} == flushing
+    assert {name: store.connection.execute(f"PRAGMA {name}").fetchone()[0] for name in flushing} == flushing

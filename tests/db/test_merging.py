@@ -77,6 +77,6 @@ def test_verify_names_damage_and_a_merge_mends_it(store, theirs):
 def test_a_row_cannot_name_a_file_outside_its_folder(store, theirs, tmp_path):
     checked_scene(theirs, "desk")
     (tmp_path / "outside.png").write_bytes(png(picture(0)))
-    theirs.db.execute("UPDATE frames SET file = ?", [str(tmp_path / "outside.png")])
+    theirs.connection.execute("UPDATE frames SET file = ?", [str(tmp_path / "outside.png")])
     with pytest.raises(UnshadeError, match="nothing was merged"):
         store.merge(theirs)

@@ -9,7 +9,7 @@ import numpy as np
 from curate.checks.align.edges import Pyramid
 from curate.checks.align.poses import IDENTITY, translation, warp_field
 from curate.checks.align.refine import Fit, refine
-from db.geometry import rescaled
+from db.pixels.geometry import rescaled
 
 # A correlation peak this many times its surroundings needs no second opinion.
 CLEAR_PEAK = 12

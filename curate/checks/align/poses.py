@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from db.geometry import rescaled
+from db.pixels.geometry import rescaled
 
 IDENTITY = np.eye(3)
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from curate.checks.align.poses import warp_field
-from db.geometry import rescaled
+from db.pixels.geometry import rescaled
 
 MOST_STEPS = 8
 # In pixels of the level: a step this small is exact enough to take without measuring again.

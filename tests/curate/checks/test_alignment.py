@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from curate.checks.features import extract_features
 from curate.checks.frames import check_frames
-from db.geometry import rescaled
+from db.pixels.geometry import rescaled
 from tests.curate.sets import (
     SIZE,
     checked_frames,

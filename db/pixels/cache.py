@@ -10,7 +10,7 @@ from typing import BinaryIO
 import numpy as np
 from platformdirs import user_cache_path
 
-from db.connection import Connection, is_writable
+from db.connection import is_writable
 from db.records import Working
 from unshade.atomic import atomic_path
 
@@ -18,24 +18,27 @@ ROOM_LEFT, SHARE_LEFT = 10e9, 0.1
 """The cache stops growing with this many bytes free, or on a small disk this share: originals need them."""
 
 
-class Cache(Connection):
+class Cache:
+    def __init__(self, store_folder: Path, read_only: bool) -> None:
+        self._own, self._read_only = store_folder / "cache", read_only
+
     @cached_property
-    def _cache_folders(self) -> list[Path]:
+    def _folders(self) -> list[Path]:
         """Where to look, in order; the last is written to."""
-        own = self.folder / "cache"
-        if self.read_only or not all(is_writable(path) for path in (self.folder, own) if path.exists()):
+        own = self._own
+        if self._read_only or not all(is_writable(path) for path in (own.parent, own) if path.exists()):
             return [own, user_cache_path("unshade") / "frames"]
         return [own]
 
-    def _cached(self, key: tuple[object, ...]) -> Working | None:
-        for folder in self._cache_folders:
+    def get(self, key: tuple[object, ...]) -> Working | None:
+        for folder in self._folders:
             # Missing, or cut short by a power cut: either way it is made again.
             with suppress(OSError, ValueError), (folder / _file_name(key)).open("rb") as file:
                 return _read(file)
         return None
 
-    def _cache(self, key: tuple[object, ...], working: Working) -> None:
-        folder = self._cache_folders[-1]
+    def put(self, key: tuple[object, ...], working: Working) -> None:
+        folder = self._folders[-1]
         # Without room the work goes on, only slower.
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,1 @@
+"""Everything that writes rows: new frames, check results, decisions, and what follows from them."""
