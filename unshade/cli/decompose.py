@@ -11,7 +11,7 @@ from unshade.cli.options import (
     DeviceOption,
     EncodingOption,
     ForceEncodingOption,
-    Format,
+    LayerFormat,
     Method,
     MethodOption,
     ModelOption,
@@ -20,7 +20,7 @@ from unshade.cli.options import (
     choose_encoding,
     make_decomposer,
 )
-from unshade.cli.terminal import err, progress_bar
+from unshade.cli.terminal import err, print_error, progress_bar
 from unshade.cli.terminal import out as stdout
 from unshade.errors import UnshadeError
 
@@ -33,11 +33,20 @@ def decompose(
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the results.")],
     method: MethodOption = Method.NET,
     model: ModelOption = None,
-    mask: Annotated[Path | None, Option(help="A picture that is white on the part to decompose.")] = None,
+    mask: Annotated[
+        Path | None,
+        Option(
+            help="A picture that is white on the part to decompose. By default NAME_mask.png, if it exists."
+        ),
+    ] = None,
     coloured: ColouredOption = False,
     file_format: Annotated[
-        Format, Option("--format", help="Of the linear layers: float EXR, or 16-bit PNG or TIFF.")
-    ] = Format.EXR,
+        LayerFormat,
+        Option(
+            "--format",
+            help="Two float EXR files, one EXR with named layers, or two 16-bit PNG or TIFF files.",
+        ),
+    ] = LayerFormat.EXR,
     overwrite: OverwriteOption = False,
     encoding: EncodingOption = None,
     force_encoding: ForceEncodingOption = None,
@@ -48,11 +57,19 @@ def decompose(
     no_propagation: Annotated[
         bool, Option("--no-propagation", help="Tappen: do not spread labels along contours.")
     ] = False,
-    slides: Annotated[bool, Option("--slides", help="Tappen: the method exactly as published.")] = False,
+    slides: Annotated[
+        bool, Option("--slides", help="Tappen: run the method exactly as it was published.")
+    ] = False,
     light: Annotated[
-        float | None, Option(metavar="DEGREES", help="Tappen: where the light comes from; 0 right, 90 top.")
+        float | None,
+        Option(
+            metavar="DEGREES", help="Tappen: the direction of the light. 0 is from the right, 90 from above."
+        ),
     ] = None,
-    labels: Annotated[bool, Option("--labels", help="Tappen: also save a map of paint and shading.")] = False,
+    labels: Annotated[
+        bool,
+        Option("--labels", help="Tappen: also save a map of which edges are paint and which are shading."),
+    ] = False,
 ) -> None:
     """Save each photograph's reflectance and shading, and a sheet that shows the three side by side.
 
@@ -65,14 +82,14 @@ def decompose(
         no_colour=no_colour, no_form=no_form, no_propagation=no_propagation,
         slides=slides, light=light, labels=labels,
     )  # fmt: skip
-    suffix, failed = f".{file_format}", False
+    failed = False
     job = DecompositionJob(
-        photos, out, decomposer, mask=mask, suffix=suffix, labels=labels, overwrite=overwrite
+        photos, out, decomposer, mask=mask, layer_format=file_format, labels=labels, overwrite=overwrite
     )
     with progress_bar() as progress:
         for outcome in progress.track(job, total=len(job), description="Decomposing"):
             if isinstance(outcome, UnshadeError):
-                err.print(f"error: {outcome}", style="red")
+                print_error(outcome)
                 failed = True
             else:
                 _report(outcome)
@@ -80,11 +97,16 @@ def decompose(
 
 
 def _report(saved: "Saved") -> None:
-    clipped, moved = saved.squeeze.clipped, saved.squeeze.moved
-    if clipped or moved:
+    stops, clipped = saved.fit
+    if stops:
         err.print(
-            f"{saved.photo}: to fit 16 bits, {clipped:.2%} of its pixels were clipped, and in {moved:.2%} "
-            "one layer took some of the other. --format exr keeps everything.",
+            f"{saved.photo}: to fit 16 bits, the shading is stored darker. "
+            f"In an editor, set Exposure to +{stops}."
+        )
+    if clipped:
+        err.print(
+            f"{saved.photo}: {clipped:.2%} of its pixels are too bright for 16 bits, and were clipped. "
+            "Use --format exr to keep them.",
             style="yellow",
         )
     stdout.print(str(saved.sheet))

@@ -18,17 +18,12 @@ if TYPE_CHECKING:
     from unshade.tappen import TappenOptions
 
 
-@dataclass(frozen=True)
-class Mask:
-    path: Path
-    inside: np.ndarray
-
-    @classmethod
-    def read(cls, path: Path) -> "Mask":
-        inside = read_mask(path)
-        if not inside.any():
-            raise UnshadeError(f"{path}: the mask is empty. Paint the part that you mean white.")
-        return cls(path, inside)
+def read_region(mask: Path, image: np.ndarray) -> np.ndarray:
+    """The mask at the image's size. An empty one is refused."""
+    inside = read_mask(mask, (image.shape[1], image.shape[0]))
+    if not inside.any():
+        raise UnshadeError(f"{mask}: this mask is all black. Paint it white on the part to be used.")
+    return inside
 
 
 @dataclass(frozen=True)
@@ -53,17 +48,13 @@ class Decomposer:
     def decompose(self, image: np.ndarray, inside: np.ndarray | None) -> Layers:
         return self.load()(image, mask=inside)
 
-    def read(self, path: Path, mask: Mask | None = None) -> tuple[np.ndarray, np.ndarray | None]:
+    def read(self, path: Path, mask: Path | None = None) -> tuple[np.ndarray, np.ndarray | None]:
         """The image, and which of its pixels count: those that are opaque and inside `mask`."""
         photo = read_photo(path, self.encoding)
-        inside = photo.valid
-        if mask:
-            check_same_size(path, photo.pixels, mask.path, mask.inside)
-            inside = inside & mask.inside
+        inside = photo.valid & read_region(mask, photo.pixels) if mask else photo.valid
         if not inside.any():
-            raise UnshadeError(
-                f"{path}: all that would be decomposed is transparent. Give an opaque picture."
-            )
+            where = f"wherever {mask} is white" if mask else "everywhere"
+            raise UnshadeError(f"{path}: it is transparent {where}. Save it without an alpha channel.")
         return photo.pixels, None if inside.all() else inside
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from unshade.cli.decomposer import Decomposer, Mask, check_same_size
+from unshade.cli.decomposer import Decomposer, check_same_size, read_region
 from unshade.cli.paths import distinct_names, refuse_overwriting, refuse_unwritable
 from unshade.edit import retexture, swap_lighting
 from unshade.errors import UnshadeError
@@ -70,9 +70,8 @@ def _retextured(
 ) -> np.ndarray:
     """Apart from the writing, so that the texture and the layers are let go before it."""
     texture = _read_texture(surface, decomposer.encoding) if isinstance(surface, Path) else _colour(surface)
-    region = Mask.read(mask).inside
     image, opaque = decomposer.read(photo)
-    check_same_size(photo, image, mask, region)
+    region = read_region(mask, image)
     layers = decomposer.decompose(image, opaque)
     del image
     return retexture(layers, region, texture, tile=tile)

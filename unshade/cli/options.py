@@ -24,6 +24,13 @@ class Format(StrEnum):
     TIFF = "tiff"
 
 
+class LayerFormat(StrEnum):
+    EXR = "exr"
+    MULTILAYER = "multilayer"
+    PNG = "png"
+    TIFF = "tiff"
+
+
 class Encoding(StrEnum):
     LINEAR = "linear"
     SRGB = "srgb"
@@ -31,25 +38,34 @@ class Encoding(StrEnum):
 
 EncodingOption = Annotated[
     Encoding | None,
-    typer.Option("--encoding", help="What 16-bit files with no profile or tag hold. Others are unaffected."),
+    typer.Option("--encoding", help="How to read 16-bit files that have no colour profile or tag."),
 ]
 ForceEncodingOption = Annotated[
     Encoding | None,
-    typer.Option("--force-encoding", help="What every file but RAW holds, whatever it says."),
+    typer.Option(
+        "--force-encoding", help="How to read every file but RAW, whatever its colour profile or tag says."
+    ),
 ]
-MethodOption = Annotated[Method, typer.Option("--method", help="The network, or a classical method.")]
+MethodOption = Annotated[
+    Method, typer.Option("--method", help="The neural network, or one of two classical methods.")
+]
 ModelOption = Annotated[
-    Path | None, typer.Option("--model", metavar="RUN", help="A training run, in place of the shipped model.")
+    Path | None,
+    typer.Option("--model", metavar="RUN", help="Use this training run's model in place of the shipped one."),
 ]
 ColouredOption = Annotated[bool, typer.Option("--coloured", help="Let the shading have colour.")]
 SolverOption = Annotated[
     bool | None,
     typer.Option(
-        "--solver/--no-solver", help="Flatten the reflectance. By default, as the model was trained."
+        "--solver/--no-solver",
+        help="Flatten the reflectance with the bilateral solver, or do not. By default, as in training.",
     ),
 ]
 DeviceOption = Annotated[
-    str | None, typer.Option("--device", help="Such as cpu or cuda:1. By default a GPU if there is one.")
+    str | None,
+    typer.Option(
+        "--device", help="Where the network runs: cpu, cuda, cuda:1 or mps. By default a GPU, if one works."
+    ),
 ]
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
 
@@ -64,7 +80,7 @@ _METHODS_OF = {
 def choose_encoding(encoding: Encoding | None, forced: Encoding | None) -> str | None:
     """The two options as the one `encoding` that `read_image` takes."""
     if encoding and forced:
-        raise UnshadeError("--force-encoding covers every file, so leave out --encoding.")
+        raise UnshadeError("--force-encoding applies to every file, so leave out --encoding.")
     if forced:
         return f"force-{forced.value}"
     return encoding.value if encoding else None
@@ -92,7 +108,9 @@ def make_decomposer(
     for flag, value in flags.items():
         methods = _METHODS_OF.get(flag, (Method.TAPPEN,))
         if value is not None and value is not False and method not in methods:
-            raise UnshadeError(f"{flag} is only for --method {' or '.join(methods)}. Leave one of them out.")
+            raise UnshadeError(
+                f"{flag} is only for --method {' or '.join(methods)}. Leave it out, or change the method."
+            )
     if model and method == Method.NET and is_tappen_run(model):
         raise UnshadeError(f"{model} is a run of `train tappen`. Add --method tappen.")
     options = None

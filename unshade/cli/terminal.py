@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.segment import Segment
 
-from unshade.errors import UnshadeError
+from unshade.errors import UnshadeError, explain_os_error
 
 
 def printable(text: str) -> str:
@@ -38,6 +38,11 @@ DEFAULT_DB = Path("scenes.db")
 DbOption = Annotated[Path, typer.Option("--db", help="The store.")]
 
 
+def print_error(error: UnshadeError | OSError) -> None:
+    message = explain_os_error(error) if isinstance(error, OSError) else str(error)
+    err.print(f"error: {printable(message)}", style="red")
+
+
 class App(typer.Typer):
     """A command whose expected failures end in one line and status 1."""
 
@@ -55,7 +60,7 @@ class App(typer.Typer):
         try:
             return super().__call__(*args, **kwargs)
         except (UnshadeError, OSError) as error:
-            err.print(f"error: {printable(str(error))}", style="red")
+            print_error(error)
             sys.exit(1)
 
 

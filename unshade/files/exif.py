@@ -1,5 +1,6 @@
 """The camera's settings, from EXIF."""
 
+import re
 import struct
 import warnings
 from contextlib import suppress
@@ -11,6 +12,9 @@ from PIL import Image
 from PIL.ExifTags import IFD, Base
 
 Tags = dict[int, Any]
+
+DARKENED = "unshade stored this picture {} stops darker than it is"
+"""The description of a 16-bit file that holds values past 1."""
 
 # Odd EXIF is common, and says nothing about the pixels.
 warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")
@@ -40,6 +44,11 @@ def _flatten(exif: Image.Exif) -> Tags:
 def orientation(tags: Tags) -> int:
     code = tags.get(Base.Orientation, 1)
     return int(code) if code in range(1, 9) else 1
+
+
+def stops_darker(tags: Tags) -> int:
+    match = re.fullmatch(DARKENED.format(r"(\d\d?)"), _text(tags.get(Base.ImageDescription)))
+    return int(match[1]) if match else 0
 
 
 def settings(tags: Tags) -> dict[str, Any]:

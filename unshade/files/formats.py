@@ -15,9 +15,20 @@ RAW_SUFFIXES = frozenset({
     ".nrw", ".orf", ".ori", ".pef", ".pxn", ".qtk", ".raf", ".raw", ".rdc", ".rw2", ".rwl", ".sr2", ".srf",
     ".srw", ".sti", ".x3f",
 })  # fmt: skip
-_RASTER_SUFFIXES = frozenset(
-    {".bmp", ".exr", ".heic", ".heif", ".hif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
-)
+_RASTER_SUFFIXES = frozenset({
+    ".bmp", ".exr", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".jpeg", ".jpg", ".mpo", ".png", ".tif",
+    ".tiff", ".webp",
+})  # fmt: skip
+_VIDEO_SUFFIXES = frozenset({
+    ".3gp", ".avi", ".braw", ".crm", ".flv", ".insv", ".m2ts", ".m4v", ".mkv", ".mlv", ".mov", ".mp4",
+    ".mpeg", ".mpg", ".mts", ".mxf", ".nev", ".ogv", ".r3d", ".webm", ".wmv",
+})  # fmt: skip
+_OTHER_PICTURE_SUFFIXES = frozenset({
+    ".apng", ".ari", ".cin", ".dds", ".dpx", ".eip", ".fit", ".fits", ".gif", ".insp", ".j2k", ".jp2", ".jpx",
+    ".jxr", ".kra", ".pam", ".pbm", ".pcx", ".pfm", ".pgm", ".pnm", ".ppm", ".psb", ".psd", ".qoi", ".sgi",
+    ".tga", ".wdp", ".xcf",
+})  # fmt: skip
+IS_VIDEO = "it is a video. Save the frames that you want as pictures, or move it out of the folder."
 
 _SIGNATURES = {
     "jpeg": (b"\xff\xd8\xff",),
@@ -35,6 +46,14 @@ def is_photo(path: str | Path) -> bool:
     path = Path(path)
     suffix = path.suffix.lower()
     return not path.name.startswith(".") and (suffix in RAW_SUFFIXES or suffix in _RASTER_SUFFIXES)
+
+
+def why_unreadable(path: Path) -> str | None:
+    """The cause and the cure, if the name is that of a video or of a picture in a format that is not read."""
+    suffix = "" if path.name.startswith(".") else path.suffix.lower()
+    if suffix in _OTHER_PICTURE_SUFFIXES:
+        return f"{suffix[1:].upper()} pictures cannot be read. Save it as PNG, TIFF or EXR."
+    return IS_VIDEO if suffix in _VIDEO_SUFFIXES else None
 
 
 def is_raw(path: str | Path) -> bool:

@@ -10,9 +10,9 @@ import numpy as np
 from unshade.errors import UnshadeError
 from unshade.files import exif
 from unshade.files.formats import format_of
-from unshade.files.photo import Header, Photo, PhotoInfo, refuse_oversized, turn
+from unshade.files.photo import Header, Photo, PhotoInfo, refuse_oversized
 from unshade.files.raster.containers import OPENERS
-from unshade.files.raster.decoding import ENCODINGS, Raster, any_channel, split_alpha
+from unshade.files.raster.decoding import ENCODINGS, Raster
 
 
 def read_image(path: str | Path, encoding: str | None = None) -> np.ndarray:
@@ -32,14 +32,16 @@ def read_photo(
     long_side: int | None = None,
     balance: Sequence[float] | None = None,
     orientation: int | None = None,
+    legacy: bool = False,
 ) -> Photo:
     """`read_image`, with masks and metadata.
 
     `long_side` gives what `shrink` would, in less time. `balance` (for RAW) and `orientation` stand
-    in for the file's own, so that the frames of a scene agree.
+    in for the file's own, so that the frames of a scene agree. `legacy` is for frames from a format-1
+    store, whose masks and registration fit a RAW that is neither cropped nor undistorted.
     """
     path = Path(path)
-    with _reading(path, encoding) as raster:
+    with open_raster(path, encoding) as raster:
         if raster:
             photo, own = raster.photo(encoding, long_side), raster.orientation
         else:
@@ -49,10 +51,10 @@ def read_photo(
         return photo.turned(orientation or own)
 
 
-def probe(path: str | Path, encoding: str | None = None) -> PhotoInfo:
+def probe(path: str | Path, encoding: str | None = None, *, legacy: bool = False) -> PhotoInfo:
     """What a file says, without its pixels. A RAW is still unpacked: `read_photo` has the same `info`."""
     path = Path(path)
-    with _reading(path, encoding) as raster:
+    with open_raster(path, encoding) as raster:
         if raster:
             return raster.info(encoding).turned(raster.orientation)
         from unshade.files.raw.decoding import probe_raw
@@ -60,9 +62,9 @@ def probe(path: str | Path, encoding: str | None = None) -> PhotoInfo:
         return probe_raw(path)
 
 
-def read_header(path: Path) -> Header:
+def read_header(path: Path, *, legacy: bool = False) -> Header:
     """Less than `probe`, but nothing is unpacked and no encoding is needed."""
-    with _reading(path) as raster:
+    with open_raster(path) as raster:
         if raster:
             return raster.header
         from unshade.files.raw.decoding import raw_header
@@ -75,20 +77,8 @@ def time_taken(path: Path) -> datetime | None:
     return exif.settings(exif.read_tags(path)).get("taken") or probe(path, "force-srgb").taken
 
 
-def read_mask(path: str | Path) -> np.ndarray:
-    """Upright bool (H, W): true where the picture is light and opaque, whatever its white is."""
-    path = Path(path)
-    with _reading(path) as raster:
-        if not raster:
-            raise UnshadeError("this is no mask. Save it as a black and white PNG.")
-        colour, transparent = split_alpha(raster.load())
-        # A shape cut out of nothing is a mask too, whatever it was painted with.
-        light = any_channel(colour > colour.max() / 2) if colour.any() else np.bool(transparent.any())
-        return np.ascontiguousarray(turn(light & ~transparent, raster.orientation))
-
-
 @contextmanager
-def _reading(path: Path, encoding: str | None = None) -> Iterator[Raster | None]:
+def open_raster(path: Path, encoding: str | None = None) -> Iterator[Raster | None]:
     """Open a file, giving None for RAW, and make any failure in the block one line that names it."""
     if encoding is not None and encoding not in ENCODINGS:
         raise UnshadeError(f"{encoding!r} is no encoding. Choose from {', '.join(ENCODINGS)}.")

@@ -2,7 +2,7 @@
 
 import io
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -13,6 +13,7 @@ import numpy as np
 from unshade.atomic import atomic_path
 from unshade.errors import UnshadeError
 from unshade.files.colour_spaces import SRGB_PRIMARIES, linear_profile, srgb_profile
+from unshade.files.exif import DARKENED
 from unshade.image.colour import to_16_bit, to_display
 
 # The first is the default.
@@ -29,22 +30,29 @@ _END_OF_PNG_HEADER = 33
 _LARGEST_COMPRESSED = 2_000_000
 
 
-def write_image(path: str | Path, linear: np.ndarray, encoding: str | None = None) -> None:
+def write_image(path: str | Path, linear: np.ndarray, encoding: str | None = None, *, stops: int = 0) -> None:
     """Save linear (H, W), (H, W, 1), (H, W, 3) or, with alpha, (H, W, 4), in the suffix's format.
 
     EXR holds any float32 exactly. PNG and TIFF hold 0 to 1, as 16-bit linear, or as 8-bit sRGB
-    with `encoding="srgb"`. JPEG is sRGB.
+    with `encoding="srgb"`. JPEG is sRGB. With `stops`, a PNG or TIFF is stored that many stops
+    darker to hold more than 1, and says so in its description, which `read_image` obeys.
     """
-    path = Path(path)
-    save = _saver(linear, path.suffix, encoding)
-    with atomic_path(path, durable=False) as scratch, scratch.open("wb") as file:
-        save(file)
+    _save(Path(path), _saver(linear, Path(path).suffix, encoding, stops))
+
+
+def write_exr_layers(path: Path, layers: Mapping[str, np.ndarray]) -> None:
+    """Save pictures of one size as the named layers of one EXR. The layer named "" is its own RGB."""
+    channels = {
+        f"{name}.{letter}".removeprefix("."): np.broadcast_to(layer, (*layer.shape[:2], 3))[..., index]
+        for name, layer in layers.items()
+        for index, letter in enumerate("RGB")
+    }
+    _save(path, partial(_exr, channels))
 
 
 def write_mask(path: str | Path, mask: np.ndarray) -> None:
     """Save bool (H, W) as a PNG that is white where it is true."""
-    with atomic_path(Path(path), durable=False) as scratch, scratch.open("wb") as file:
-        _png(mask.astype(bool) * np.uint8(255), "srgb", file)
+    _save(Path(path), partial(_png, mask.astype(bool) * np.uint8(255), "srgb", None))
 
 
 def encode_image(linear: np.ndarray, suffix: str, encoding: str | None = None) -> bytes:
@@ -54,26 +62,49 @@ def encode_image(linear: np.ndarray, suffix: str, encoding: str | None = None) -
     return buffer.getvalue()
 
 
-def _saver(linear: np.ndarray, suffix: str, encoding: str | None) -> Callable[[BinaryIO], None]:
+def _save(path: Path, save: Callable[[BinaryIO], None]) -> None:
+    with atomic_path(path, durable=False) as scratch, scratch.open("wb") as file:
+        save(file)
+
+
+def _saver(
+    linear: np.ndarray, suffix: str, encoding: str | None, stops: int = 0
+) -> Callable[[BinaryIO], None]:
     """Refuses what cannot be written, before any file is made."""
     suffix = suffix.lower()
     if suffix not in _ENCODINGS:
-        raise UnshadeError(f"Cannot write {suffix!r} files. Choose from {', '.join(_ENCODINGS)}.")
+        raise UnshadeError(
+            f"files that end in {suffix!r} cannot be written. Choose from {', '.join(_ENCODINGS)}."
+        )
     encoding = encoding or _ENCODINGS[suffix][0]
     if encoding not in _ENCODINGS[suffix]:
-        raise UnshadeError(f"A {suffix} file is {' or '.join(_ENCODINGS[suffix])}, not {encoding}.")
+        raise UnshadeError(
+            f"a {suffix} file cannot have the encoding {encoding}. Choose {' or '.join(_ENCODINGS[suffix])}."
+        )
     linear = np.asarray(linear)
     if linear.ndim < 2 or linear.shape[2:] not in ((), (1,), (3,), (4,)) or linear.dtype.kind not in "fb":
-        raise UnshadeError(f"An image is float (H, W, 1, 3 or 4), not {linear.dtype} {linear.shape}.")
+        raise UnshadeError(
+            f"the image is {linear.dtype} of shape {linear.shape}. "
+            "Give floats of shape (H, W) or (H, W, C), with C of 1, 3 or 4."
+        )
     linear = np.atleast_3d(linear)
     if suffix == ".exr":
-        return partial(_exr, linear)
+        count = linear.shape[2]
+        return partial(_exr, {"Y": linear[..., 0]} if count == 1 else {"RGBA"[:count]: linear})
+    description = None
+    if stops and suffix in (".png", ".tif", ".tiff"):
+        linear = linear * np.array([2.0**-stops] * 3 + [1], np.float32)[: linear.shape[2]]
+        description = DARKENED.format(stops)
     # Grey is saved as RGB, so that one profile serves and every editor multiplies layers alike.
     stored = _quantise(linear, encoding)
     stored = stored.repeat(3, axis=2) if stored.shape[2] == 1 else stored
     if suffix == ".png":
-        return partial(_png, stored, encoding)
-    return partial(_tiff, stored, encoding) if suffix.startswith(".tif") else partial(_jpeg, stored[..., :3])
+        return partial(_png, stored, encoding, description)
+    return (
+        partial(_tiff, stored, encoding, description)
+        if suffix.startswith(".tif")
+        else partial(_jpeg, stored[..., :3])
+    )
 
 
 def _quantise(linear: np.ndarray, encoding: str) -> np.ndarray:
@@ -84,23 +115,24 @@ def _quantise(linear: np.ndarray, encoding: str) -> np.ndarray:
     return stored
 
 
-def _exr(linear: np.ndarray, file: BinaryIO) -> None:
+def _exr(channels: dict[str, np.ndarray], file: BinaryIO) -> None:
     import OpenEXR
 
-    height, width, count = linear.shape
-    pixels = np.ascontiguousarray(linear, np.float32)
-    channels = {"Y": pixels[..., 0]} if count == 1 else {"RGBA"[:count]: pixels}
+    channels = {name: np.ascontiguousarray(pixels, np.float32) for name, pixels in channels.items()}
+    height, width = next(iter(channels.values())).shape[:2]
     compression = OpenEXR.NO_COMPRESSION if height * width > _LARGEST_COMPRESSED else OpenEXR.ZIP_COMPRESSION
     OpenEXR.File({"compression": compression, "chromaticities": SRGB_PRIMARIES}, channels).write(file)
 
 
-def _png(stored: np.ndarray, encoding: str, file: BinaryIO) -> None:
+def _png(stored: np.ndarray, encoding: str, description: str | None, file: BinaryIO) -> None:
     png = imagecodecs.png_encode(np.ascontiguousarray(stored), level=1, filter=imagecodecs.PNG.FILTER.SUB)
     if encoding == "srgb":
         tags = _chunk(b"sRGB", b"\1")
     else:
         profile = b"Linear sRGB\0\0" + zlib.compress(linear_profile())
         tags = _chunk(b"gAMA", (100_000).to_bytes(4)) + _chunk(b"iCCP", profile)
+    if description:
+        tags += _chunk(b"tEXt", b"Description\0" + description.encode())
     file.writelines((png[:_END_OF_PNG_HEADER], tags, png[_END_OF_PNG_HEADER:]))
 
 
@@ -108,13 +140,14 @@ def _chunk(name: bytes, content: bytes) -> bytes:
     return len(content).to_bytes(4) + name + content + zlib.crc32(name + content).to_bytes(4)
 
 
-def _tiff(stored: np.ndarray, encoding: str, file: BinaryIO) -> None:
+def _tiff(stored: np.ndarray, encoding: str, description: str | None, file: BinaryIO) -> None:
     import tifffile
 
     tifffile.imwrite(
         file,
         stored,
         photometric="rgb",
+        description=description,
         iccprofile=linear_profile() if encoding == "linear" else srgb_profile(),
         compression="zlib",
         compressionargs={"level": 1},

@@ -1,3 +1,4 @@
+import errno
 import subprocess
 import sys
 from pathlib import Path
@@ -7,8 +8,8 @@ import pytest
 from PIL import Image
 
 from tests.unshade.cli.pictures import HEIGHT, WIDTH, product, save_mask, save_photo
-from unshade import read_image, write_image
-from unshade.files import probe
+from unshade import decompose, read_image, write_image
+from unshade.files import probe, write_mask, writing
 from unshade.models import model
 
 RETINEX = ("--method", "retinex", "--out", "out")
@@ -30,16 +31,51 @@ def test_16_bit_layers_are_tagged_linear_and_multiply_back(unshade, suffix):
     image = save_photo("photo.jpg")
     unshade("decompose", "photo.jpg", "--format", suffix, *RETINEX)
     assert probe(f"out/photo_shading.{suffix}").linear
-    np.testing.assert_allclose(product("out/photo", suffix), image, atol=2e-5)
+    np.testing.assert_allclose(product("out/photo", suffix), image, atol=4e-5)
 
 
-def test_light_past_white_survives_in_exr_and_its_loss_in_16_bits_is_told(unshade):
+def test_light_past_white_survives_in_every_format(unshade):
     image = 4 * save_photo("photo.exr")
     write_image("photo.exr", image)
     assert not unshade("decompose", "photo.exr", *RETINEX).err
     np.testing.assert_allclose(product("out/photo"), image, rtol=1e-6)
-    (warning,) = unshade("decompose", "photo.exr", "--format", "png", "--overwrite", *RETINEX).err
-    assert "--format exr" in warning
+    (note,) = unshade("decompose", "photo.exr", "--format", "png", "--overwrite", *RETINEX).err
+    assert "set Exposure to +" in note
+    np.testing.assert_allclose(product("out/photo", "png"), image, atol=2e-4)
+    unshade("decompose", "photo.exr", "--format", "multilayer", "--overwrite", *RETINEX)
+    assert np.array_equal(read_image("out/photo_layers.exr"), image)
+
+
+@pytest.mark.parametrize("earlier", [False, True])
+def test_a_full_disk_is_named_and_leaves_the_folder_as_it_was(unshade, monkeypatch, earlier):
+    def fill_up(channels, file):
+        file.write(b"v/1")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def contents():
+        return {path: path.read_bytes() for path in Path("out").glob("*")}
+
+    options = (*RETINEX, "--overwrite") if earlier else RETINEX
+    if earlier:
+        save_photo("a.png", seed=1)
+        unshade("decompose", "a.png", *options)
+    image, before = save_photo("a.png"), contents()
+    with monkeypatch.context() as patch:
+        patch.setattr(writing, "_exr", fill_up)
+        (line,) = unshade("decompose", "a.png", *options, ok=False).err
+    assert line.startswith("error: the disk that holds out/a_") and contents() == before
+    unshade("decompose", "a.png", *options)
+    np.testing.assert_allclose(product("out/a"), image, atol=1e-6)
+
+
+def test_videos_and_unreadable_pictures_in_a_folder_are_named(unshade):
+    save_photo("in/a.jpg")
+    for name in ("a.MOV", "b.psd", "a.xmp", "._a.mp4"):
+        Path("in", name).touch()
+    done = unshade("decompose", "in", *RETINEX, ok=False)
+    assert done.out == ["out/a_sheet.png"]
+    video, picture = done.err
+    assert "in/a.MOV: it is a video" in video and "in/b.psd: PSD pictures cannot be read" in picture
 
 
 def test_bad_files_are_named_and_the_rest_go_on_with_one_model(unshade, monkeypatch):
@@ -113,6 +149,25 @@ def test_what_is_masked_or_transparent_does_not_sway_the_rest(unshade):
     unshade("decompose", "c.exr", *RETINEX)
     first, *others = (read_image(f"out/{name}_shading.exr")[mask] for name in "abc")
     np.testing.assert_allclose(others, [first, first], rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("mask_name", "given", "used"),
+    [
+        ("A_Mask.PNG", "in/a.exr", True),
+        ("a_mask.png", "in", True),
+        ("a_mask.png", "in/a.exr in/a_mask.png", True),
+        ("mask.png", "in", True),
+        ("mask.png", "in/a.exr", False),
+        ("b_mask.png", "in/a.exr", False),
+    ],
+)
+def test_a_mask_beside_the_photograph_is_used_at_any_size(unshade, mask_name, given, used):
+    image, mask = save_photo("in/a.exr"), save_mask("expected.png")
+    write_mask(Path("in", mask_name), mask[::2, ::2])
+    assert unshade("decompose", *given.split(), *RETINEX).out == ["out/a_sheet.png"]
+    expected = decompose(image, "retinex", mask=mask if used else None).shading
+    np.testing.assert_allclose(read_image("out/a_shading.exr")[..., :1], expected, rtol=1e-5)
 
 
 def test_tappens_options_reach_the_method_and_its_labels_are_saved(unshade):

@@ -11,6 +11,7 @@ from pathlib import Path
 import imagecodecs
 import numpy as np
 from PIL import BmpImagePlugin, ImageFile, JpegImagePlugin, WebPImagePlugin
+from PIL.ExifTags import Base
 
 from unshade.errors import UnshadeError
 from unshade.files import colour_spaces, exif
@@ -48,6 +49,9 @@ def _open_png(path: Path) -> Raster:
         packed = chunks[b"iCCP"].partition(b"\0")[2][1:]
         profile = zlib.decompressobj().decompress(packed, _LARGEST_PROFILE)
     tags = exif.read_tags(chunks.get(b"eXIf"))
+    keyword, _, text = chunks.get(b"tEXt", b"").partition(b"\0")
+    if keyword == b"Description":
+        tags[Base.ImageDescription] = text.decode("latin-1")
     return Raster(
         width,
         height,
@@ -68,8 +72,8 @@ def _png_chunks(path: Path) -> dict[bytes, bytes]:
             length, name = struct.unpack(">I4s", header)
             if name == b"IEND":
                 break
-            if name in (b"IHDR", b"cICP", b"iCCP", b"sRGB", b"gAMA", b"cHRM", b"eXIf"):
-                chunks[name] = file.read(length)
+            if name in (b"IHDR", b"cICP", b"iCCP", b"sRGB", b"gAMA", b"cHRM", b"eXIf", b"tEXt"):
+                chunks.setdefault(name, file.read(length))
                 length = 0
             file.seek(length + 4, os.SEEK_CUR)
     return chunks

@@ -16,7 +16,8 @@ from unshade.image.resize import shrink_mask, shrunk_size
 _NAMED = {"linear": colour_spaces.LINEAR, "srgb": colour_spaces.SRGB}
 ENCODINGS = (*_NAMED, *(f"force-{name}" for name in _NAMED))
 NEEDS_ENCODING = (
-    "16-bit with no colour profile may be linear or sRGB. Say which: --encoding linear or --encoding srgb."
+    "it is 16-bit and has no colour profile, so it may be linear or sRGB. "
+    "Say which with --encoding linear or --encoding srgb."
 )
 # Compression leaves a burnt-out area a level short of white.
 _CLIPPED = 0.995
@@ -79,6 +80,8 @@ class Raster:
         pixels = linear_at(colour, space, long_side)
         if space.matrix is not None:
             pixels = to_srgb_primaries(pixels, space.matrix)
+        if stops := exif.stops_darker(self.tags):
+            pixels *= 2**stops
         valid = ~shrink_mask(invalid, long_side)
         return Photo(pixels, shrink_mask(_clipped(colour), long_side), valid, self.info(encoding))
 
