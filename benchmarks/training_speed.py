@@ -19,21 +19,23 @@ import numpy as np
 import torch
 from solver_baseline import baseline_solve
 from solver_speed import photographs
+from torch.utils._pytree import tree_map_only
 
 from db import FrameCheck, SceneCheck, Store
 from train.config.options import Options, RecipeName
-from train.config.recipes import PAPER
-from train.data.batches import Batches
+from train.data.batches import Batches, CropBatches, Stage
 from train.engine.distributed import join_cluster
 from train.engine.learner import Learner
 from train.hybrid import train_hybrid
 from train.losses import paper as paper_losses
+from train.models.paper import TrainablePaperNet
 from unshade.files import write_dng
 from unshade.models.card import ModelCard
 from unshade.models.model import Model
 from unshade.models.paper import PaperNet
 from unshade.solver import photo_guide
 
+PAPER = TrainablePaperNet.default_recipe
 SIZE = (6000, 4000)
 
 
@@ -79,12 +81,17 @@ def seconds_per_step(step, device, count):
 
 def compare_steps(snapshot):
     with join_cluster(None) as cluster:
-        device, batches = cluster.device, Batches(snapshot, PAPER, stage=2, seed=0)
-        learner = Learner(Model.untrained(ModelCard("paper"), device), PAPER, cluster)
+        device, batches = cluster.device, Batches(CropBatches(Stage(2, snapshot, PAPER, None, None)), seed=0)
+        learner = Learner(
+            Model.untrained(ModelCard("paper", "paper"), device, TrainablePaperNet), PAPER, cluster
+        )
         stream = batches.stream(0, cluster.loader_workers(), device.type == "cuda")
         count = 300 if device.type == "cuda" else 10
         ours = seconds_per_step(lambda: learner.step(next(stream), 2e-4), device, count)
-        network, ready = PaperNet().to(device), [batches[step].to(device) for step in range(4)]
+        network, ready = (
+            PaperNet().to(device),
+            [tree_map_only(torch.Tensor, lambda x: x.to(device), batches[step]) for step in range(4)],
+        )
         optimiser = torch.optim.Adam(network.parameters(), 2e-4)
         plain = seconds_per_step(lambda: plain_step(network, optimiser, ready.pop()), device, 3)
     return f"paper step on {device}: plain {plain:.3f} s, unshade {ours:.3f} s, {plain / ours:.1f}x"

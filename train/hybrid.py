@@ -1,6 +1,7 @@
 """`train hybrid`, from its options to the model, the report and a verdict."""
 
 import time
+from collections.abc import Collection
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -16,20 +17,30 @@ from train.runs.prepare import fill_run, open_run
 from train.runs.report import verdict, write_report
 from unshade.cli.terminal import err, out
 from unshade.errors import UnshadeError
-from unshade.models.model import load_model
+from unshade.models.model import read_card
 
 
 def train_hybrid(
-    options: Options, path: Path | None = None, *, resume: bool = False, device: str | None = None
+    options: Options,
+    path: Path | None = None,
+    *,
+    resume: bool = False,
+    device: str | None = None,
+    given: Collection[str] = (),
 ) -> Training:
-    """Train into the folder `path`, by default the next free one in runs/."""
+    """Train into the folder `path`, by default the next free one in runs/.
+
+    `given` names the options that the user typed, which a resumed run must have been started with.
+    """
     with join_cluster(device) as cluster, ExitStack() as held:
-        folder, record, spent = cluster.from_leader(lambda: _set_up(options, path, resume, cluster, held))
+        folder, record, spent = cluster.from_leader(
+            lambda: _set_up(options, path, resume, given, cluster, held)
+        )
         keep_freed_memory()
         training = Training(folder, record, cluster, spent)
         training.run()
         if cluster.leads:
-            write_report(folder, record, training.snapshot, training.state, cluster.device)
+            write_report(folder, record, training.snapshot, training.state, training.load)
             said = verdict(record, training.state)
             out.print(f"{said}\nModel: {folder.path}\nReport: {folder.report}")
             _note_in_store(folder, record, {"verdict": said})
@@ -37,24 +48,29 @@ def train_hybrid(
 
 
 def _set_up(
-    options: Options, path: Path | None, resume: bool, cluster: Cluster, held: ExitStack
+    options: Options,
+    path: Path | None,
+    resume: bool,
+    given: Collection[str],
+    cluster: Cluster,
+    held: ExitStack,
 ) -> tuple[RunFolder, Record, float]:
     began = time.monotonic()
-    folder, record, source = open_run(options, path, resume, cluster)
+    folder, record, source = open_run(options, path, resume, cluster, given)
     try:
         # The loader's workers outlive a killed run by a few seconds, and share its lock.
         held.enter_context(FileLock(folder.path / ".lock", timeout=10))
     except Timeout as error:
         raise UnshadeError(f"another process is training {folder.path}: stop it first") from error
-    start = record.options.start or ("the shipped model" if record.plan.pretrained else "scratch")
+    start = record.options.start or ("the shipped model" if record.schedule.pretrained else "scratch")
     where = f"{cluster.size} x {cluster.device.type}" if cluster.size > 1 else cluster.device
-    out.print(f"Training {folder.path} on {where} from {start}: {record.plan.describe()}.")
+    out.print(f"Training {folder.path} on {where} from {start}: {record.schedule.describe()}.")
     snapshot = fill_run(folder, record, source)
     out.print(_contents(snapshot))
-    known = set(load_model(folder.start_model, "cpu").trained_on)
+    known = set(read_card(folder.start_model, own_network=True).trained_on)
     if seen := [scene.name for scene in snapshot.real_scenes(held_out=True) if known & set(scene.frames)]:
         err.print(f"warning: the starting model trained on {', '.join(seen)}, so held-out scores flatter it")
-    _note_in_store(folder, record, {"recipe": record.plan.recipe.name})
+    _note_in_store(folder, record, {"recipe": record.schedule.recipe.name})
     return folder, record, time.monotonic() - began
 
 

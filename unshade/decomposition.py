@@ -16,13 +16,13 @@ from unshade.image.levels import white_level
 from unshade.image.rescale import enlarged, enlarged_shading, shrunk_inside
 from unshade.image.resize import WORKING_SIDE
 from unshade.layers import Layers
+from unshade.methods import Method
 from unshade.models.card import SolverSettings
 
 if TYPE_CHECKING:
     from unshade.models.model import Model
     from unshade.tappen import TappenOptions
 
-METHODS = ("net", "tappen", "retinex")
 _BRIGHTEST_PAINT = 0.9
 _MOST_LOG_SHADING = 20
 
@@ -71,8 +71,12 @@ def decompose(
 
         log_shading = retinex_shading(small, inside)[..., None]
 
-    log_shading = np.clip(log_shading - log_shading[inside].mean(), -_MOST_LOG_SHADING, _MOST_LOG_SHADING)
-    scale = white * white_level(small * np.exp(-log_shading), inside) / _BRIGHTEST_PAINT
+    level = log_shading[inside].mean()
+    log_shading = np.clip(log_shading - level, -_MOST_LOG_SHADING, _MOST_LOG_SHADING)
+    if network and network.network.absolute_scale:
+        scale = white * np.exp(level)
+    else:
+        scale = white * white_level(small * np.exp(-log_shading), inside) / _BRIGHTEST_PAINT
     shading = enlarged_shading(log_shading + np.float32(np.log(scale)), small, inside, image, white)
     # Dividing by a last axis of one is three times slower than by a copy with three.
     reflectance = shading.copy() if coloured else cv2.cvtColor(shading, cv2.COLOR_GRAY2RGB)
@@ -94,8 +98,8 @@ def _model(model: "Model | str | os.PathLike[str] | None") -> "Model":
 
 
 def _check_options(method: str, for_net: bool, for_tappen: bool) -> None:
-    if method not in METHODS:
-        raise UnshadeError(f"there is no method {method!r}: choose from {', '.join(METHODS)}")
+    if method not in list(Method):
+        raise UnshadeError(f"there is no method {method!r}: choose from {', '.join(Method)}")
     if for_net and method != "net":
         raise UnshadeError(
             f"model, coloured and solver belong to the method net, not {method}: leave them out"

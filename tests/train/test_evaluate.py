@@ -25,7 +25,7 @@ def rows(**options):
 
 def make_run(folder, *trained_on):
     torch.manual_seed(0)
-    Model.untrained(ModelCard("default", trained_on=trained_on), torch.device("cpu")).save(
+    Model.untrained(ModelCard("default", "gates", trained_on=trained_on), torch.device("cpu")).save(
         folder / MODEL_FILE
     )
     return folder

@@ -13,34 +13,29 @@ from safetensors.torch import load_file
 
 import unshade
 from db import Store
-from train import objectives
 from train.config import recipes
 from train.config.options import Data, Options, RecipeName
 from train.data import sources
 from train.engine import loop
 from train.engine.validation import Scores
 from train.hybrid import train_hybrid
+from train.models.gates import TrainableGateNet
 from train.runs.folder import RunFolder, State, Validation
 from train.runs.report import verdict
 from unshade.errors import UnshadeError
 
-SMALL_CROPS = """
-import sys, dataclasses, train.engine.loop, train.config.recipes as r
-r.RECIPES.update({name: dataclasses.replace(recipe, crop=32) for name, recipe in r.RECIPES.items()})
-train.engine.loop.CHECKPOINT_SECONDS = 0
-"""
+EVERY_CHECKPOINT = "import train.engine.loop; train.engine.loop.CHECKPOINT_SECONDS = 0"
 
 
 @pytest.fixture(autouse=True)
-def small_crops(monkeypatch):
-    for name, recipe in recipes.RECIPES.items():
-        monkeypatch.setitem(recipes.RECIPES, name, replace(recipe, crop=32))
+def every_checkpoint(monkeypatch):
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
 
 
 @pytest.fixture
-def options(shot, renders):
-    return Options(db=shot, synthetic=renders, steps=2)
+def options(shot, renders, tmp_path):
+    (tmp_path / "small.toml").write_text("crop = 32")
+    return Options(db=shot, synthetic=renders, steps=2, config={"crop": 32})
 
 
 def same(one, other):
@@ -98,9 +93,11 @@ def test_a_killed_run_resumes_to_where_an_unbroken_one_ends(options, tmp_path, r
         "--steps",
         "40",
     ]
-    script = f"{SMALL_CROPS}\nimport train.cli\ntrain.cli.app()"
+    script = f"{EVERY_CHECKPOINT}\nimport train.cli\ntrain.cli.app()"
     folder = RunFolder(tmp_path / "broken")
-    with subprocess.Popen([sys.executable, "-c", script, *line, "--out", folder.path]) as process:
+    with subprocess.Popen(
+        [sys.executable, "-c", script, *line, "--config", tmp_path / "small.toml", "--out", folder.path]
+    ) as process:
         while process.poll() is None and not (
             folder.checkpoint.exists() and folder.read_checkpoint()[0].step > 9
         ):
@@ -115,15 +112,15 @@ def test_a_killed_run_resumes_to_where_an_unbroken_one_ends(options, tmp_path, r
 
 def test_two_processes_see_different_data_and_end_alike(options, tmp_path):
     (tmp_path / "rank.py").write_text(
-        f"""{SMALL_CROPS}
-import os, torch
+        """
+import os, sys, torch
 from pathlib import Path
 from train.hybrid import train_hybrid
 from train.engine.learner import Learner
 from train.config.options import Options
 seen, step = [], Learner.step
 Learner.step = lambda self, batch, rate: seen.append(batch.synthetic.image) or step(self, batch, rate)
-done = train_hybrid(Options(synthetic=Path(sys.argv[1]), steps=6), Path("run"))
+done = train_hybrid(Options(synthetic=Path(sys.argv[1]), steps=6, config={"crop": 32}), Path("run"))
 torch.save((torch.cat(seen), done.learner.model.network.state_dict()), os.environ["RANK"] + ".pt")
 """
     )
@@ -141,13 +138,13 @@ torch.save((torch.cat(seen), done.learner.model.network.state_dict()), os.enviro
 
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint(options, tmp_path, monkeypatch):
-    calls = iter(range(100))
+    calls, losses = iter(range(100)), TrainableGateNet.losses
 
     def failing(*arguments):
-        terms = objectives.default_terms(*arguments)
+        terms = losses(*arguments)
         return {name: term * (torch.nan if next(calls) > 22 else 1) for name, term in terms.items()}
 
-    monkeypatch.setitem(objectives.OBJECTIVES, "default", failing)
+    monkeypatch.setattr(TrainableGateNet, "losses", failing)
     with pytest.raises(UnshadeError, match="finite by step 20"):
         train_hybrid(replace(options, steps=40), tmp_path / "run")
     state, tensors = RunFolder(tmp_path / "run").read_checkpoint()
@@ -211,9 +208,20 @@ def test_a_short_run_gives_weights_halfway_from_those_it_started_with(options, t
 def test_a_pack_trains_where_no_store_decoder_or_renderer_loads(options, run, tmp_path):
     run("train", "pack", "pack.zip", "--synthetic", options.synthetic)
     absent = ["rawpy", "sqlite_utils", "mitsuba", "gphoto2", "imagecodecs", "pillow_heif", "OpenEXR"]
-    script = f"import sys; sys.modules.update(dict.fromkeys({absent}))\n{SMALL_CROPS}"
+    script = f"import sys; sys.modules.update(dict.fromkeys({absent}))\n"
     script += "import train.cli; train.cli.app()"
-    line = [sys.executable, "-c", script, "hybrid", "--snapshot", "pack.zip", "--steps", "2"]
+    line = [
+        sys.executable,
+        "-c",
+        script,
+        "hybrid",
+        "--snapshot",
+        "pack.zip",
+        "--steps",
+        "2",
+        "--config",
+        "small.toml",
+    ]
     subprocess.run(line, cwd=tmp_path, check=True)
     assert unshade.load_model(tmp_path / "runs/001").recipe == "default"
 
@@ -229,9 +237,9 @@ def test_a_pack_trains_where_no_store_decoder_or_renderer_loads(options, run, tm
     ],
 )
 def test_the_verdict_weighs_accuracy_consistency_and_collapse(scores, beaten):
-    from train.config.schedule import make_plan
+    from train.config.schedule import make_schedule
     from train.runs.folder import Record
 
     start, end = Validation(0, 0, 0, Scores(0.02, 0.07, 0.4, 0.5)), Validation(9, 2, 1, scores)
-    record = Record(Options(), make_plan(Options(), 3, torch.device("cpu")))
+    record = Record(Options(), make_schedule(Options(), recipes.Recipe(), 3))
     assert ("did not beat" not in verdict(record, State(validations=[start, end], best=end))) == beaten

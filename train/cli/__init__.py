@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from train.cli.evaluate import evaluate_command, tune_solver_command, weiss_command
-from train.cli.options import SeedOption, SizeOption, SyntheticOption
+from train.cli.options import NetworkOption, SeedOption, SizeOption, SyntheticOption
 from train.cli.synth import synth_command
 from train.cli.tappen import tappen_command
-from train.config.options import Data, Options, RecipeName, read_solver_settings
-from unshade.cli.options import EncodingOption
+from train.config.options import Data, Options, RecipeName, read_config, read_solver_settings
+from unshade.cli.options import DeviceOption, EncodingOption
 from unshade.cli.terminal import DEFAULT_DB, App, DbOption, out
 from unshade.errors import UnshadeError
 from unshade.image.resize import WORKING_SIDE
@@ -20,6 +20,7 @@ app = App("Train, evaluate and export models.")
 
 @app.command()
 def hybrid(
+    context: Context,
     db: DbOption = DEFAULT_DB,
     run: Annotated[
         Path | None, Option("--out", help="The run's folder. [default: the next in runs/]")
@@ -44,11 +45,13 @@ def hybrid(
     solver_settings: Annotated[
         Path | None, Option(help="Use the solver as `train tune-solver` set it.")
     ] = None,
+    network: NetworkOption = None,
+    config: Annotated[
+        Path | None, Option(help="A TOML file of settings: learning rate, crop, batch, loss weights.")
+    ] = None,
     size: SizeOption = WORKING_SIDE,
     seed: SeedOption = 0,
-    device: Annotated[
-        str | None, Option(help="cpu, cuda, cuda:1... [default: a GPU if there is one]")
-    ] = None,
+    device: DeviceOption = None,
 ) -> None:
     """Train on synthetic images, then on those and the store's accepted scenes together.
 
@@ -72,8 +75,15 @@ def hybrid(
         data=data,
         solver=read_solver_settings(solver_settings) if solver_settings else solver,
         seed=seed,
+        network=network,
+        config=read_config(config) if config else None,
     )
-    train_hybrid(options, run, resume=resume, device=device)
+    given = [
+        name
+        for name in context.params
+        if getattr(context.get_parameter_source(name), "name", None) == "COMMANDLINE"
+    ]
+    train_hybrid(options, run, resume=resume, device=device, given=given)
 
 
 @app.command()
@@ -101,6 +111,7 @@ def pack(
 def export(
     file: Annotated[Path, Argument(help="The ONNX file to write.")] = Path("unshade.onnx"),
     model: Annotated[Path | None, Option(help="A run. [default: the shipped model]")] = None,
+    network: NetworkOption = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Write a model as ONNX, for images of any size.
@@ -109,7 +120,7 @@ def export(
     """
     from train.runs.onnx import export_onnx
 
-    export_onnx(model, file, overwrite=overwrite)
+    export_onnx(model, file, overwrite=overwrite, network=network)
     out.print(str(file))
 
 

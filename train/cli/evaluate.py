@@ -10,14 +10,10 @@ from unshade.cli import terminal
 from unshade.cli.options import EncodingOption, ForceEncodingOption, choose_encoding
 from unshade.cli.terminal import DEFAULT_DB, DbOption
 from unshade.errors import UnshadeError
+from unshade.methods import Method
 
-
-class Method(StrEnum):
-    NET = "net"
-    TAPPEN = "tappen"
-    TAPPEN_SLIDES = "tappen-slides"
-    RETINEX = "retinex"
-    WEISS = "weiss"
+# Evaluation has two rows more than `decompose` has methods.
+Scored = StrEnum("Scored", {name: name for name in (*map(str, Method), "tappen-slides", "weiss")})  # type: ignore[misc]
 
 
 class Split(StrEnum):
@@ -33,10 +29,13 @@ def evaluate_command(
     data: Annotated[
         Path | None, typer.Argument(help="A data set's folder. Without it, the store is scored.")
     ] = None,
-    method: Annotated[list[Method] | None, typer.Option(help="A method to score. Repeatable.")] = None,
+    method: Annotated[list[Scored] | None, typer.Option(help="A method to score. Repeatable.")] = None,
     model: Annotated[
         list[Path] | None,
         typer.Option(help="A run of `train hybrid` or `train tappen` to score. Repeatable."),
+    ] = None,
+    network: Annotated[
+        list[str] | None, typer.Option(help="The module:Class of a --model of your own. Repeatable.")
     ] = None,
     results: Annotated[
         list[Path] | None, typer.Option(help="A folder of another tool's layers. Repeatable.")
@@ -83,6 +82,7 @@ def evaluate_command(
         db=db,
         methods=method or [],
         models=model or [],
+        networks=network or [],
         results=results or [],
         split=split,
         ids=ids,

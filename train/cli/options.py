@@ -7,6 +7,7 @@ from typer import Option
 
 SeedOption = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 SizeOption = Annotated[int, Option(min=64, help="The working size: the long side that frames are shrunk to.")]
+NetworkOption = Annotated[str | None, Option(help="A network of your own, as module:Class.")]
 SyntheticOption = Annotated[
     Path | None,
     Option(help="A set from `train synth`, Sintel, CGIntrinsics, Hypersim or a plain folder of true layers."),

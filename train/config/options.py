@@ -1,5 +1,6 @@
 """What a user can ask of `train hybrid`."""
 
+import tomllib
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
@@ -40,11 +41,27 @@ class Options:
     solver: bool | SolverSettings | None = None
     """None leaves it to the recipe."""
     seed: int = 0
+    network: str | None = None
+    """An architecture to train in place of the recipe's own: one of ours, or a user's `module:Class`."""
+    config: dict[str, Any] | None = None
+    """What the `--config` file holds."""
+
+    @property
+    def pretrained(self) -> bool:
+        """Whether the run starts from a trained model."""
+        return bool(self.start) or not (self.from_scratch or self.network or self.recipe == RecipeName.paper)
 
     def resolved(self) -> "Options":
         """With absolute paths, so that a run can be resumed from any folder."""
         paths: dict[str, Any] = {k: v.resolve() for k, v in vars(self).items() if isinstance(v, Path)}
         return replace(self, **paths)
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise UnshadeError(f"{path} is not a TOML file in UTF-8: {error}") from error
 
 
 def read_solver_settings(path: Path) -> SolverSettings:

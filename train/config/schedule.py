@@ -1,16 +1,16 @@
-"""From options and the machine to a schedule."""
+"""From the options and the amount of data to a schedule. The hardware has no say in it."""
 
 from dataclasses import dataclass, replace
 from math import inf
 
-import torch
-
-from train.config.options import Data, Options, RecipeName
-from train.config.recipes import PAPER_STEPS, RECIPES, Recipe
-from unshade.devices import training_dtype
+from train.config.options import Data, Options
+from train.config.recipes import Recipe
 from unshade.errors import UnshadeError
 from unshade.models.card import SolverSettings
 
+_PAPER_STEPS = 1_500_000
+_STEPS_PER_SECOND = 2.5
+"""A laptop's pace, by which a time budget sets the learning rate and the number of renders."""
 _FEWEST_RENDERS, _MOST_RENDERS = 12, 2000
 _SECONDS_PER_RENDER = 4
 _WARM_UP = 0.03
@@ -18,7 +18,7 @@ _DECAY = 0.6
 
 
 @dataclass(frozen=True)
-class Plan:
+class Schedule:
     recipe: Recipe
     steps: int | None
     seconds: float | None
@@ -33,7 +33,7 @@ class Plan:
         return min(1, max(step / self.steps if self.steps else 0, by_time))
 
     def learning_rate(self, progress: float) -> float:
-        if self.recipe.name == "paper":
+        if self.recipe.constant_rate:
             return self.recipe.learning_rate
         return self.recipe.learning_rate * min(1, 0.05 + progress / _WARM_UP, (1 - progress) / _DECAY)
 
@@ -44,53 +44,44 @@ class Plan:
         return f"the {self.recipe.name} recipe for {' or '.join(length)}, {stages}"
 
 
-def make_plan(options: Options, scenes: int, device: torch.device) -> Plan:
-    """`scenes` is the number of real ones to train on."""
-    paper = options.recipe == RecipeName.paper
-    if options.start and (paper or options.from_scratch):
-        raise UnshadeError("--from-scratch and --recipe paper start from nothing: leave --start out")
-    pretrained = not (paper or options.from_scratch)
-    steps = options.steps
-    if steps is None and options.minutes is None:
-        steps = PAPER_STEPS if paper else _suitable_steps(scenes, pretrained, device)
-    seconds = None if options.minutes is None else 60 * options.minutes
-    length = min(steps or inf, seconds * _steps_per_second(device) if seconds else inf)
-    return Plan(_recipe(options, pretrained, length), steps, seconds, pretrained, _renders(length, seconds))
+def make_schedule(options: Options, recipe: Recipe, scenes: int) -> Schedule:
+    """`recipe` is the network's own, and `scenes` is the number of real ones to train on."""
+    steps, seconds = options.steps, None if options.minutes is None else 60 * options.minutes
+    if steps is None and seconds is None:
+        steps = _PAPER_STEPS if recipe.name == "paper" else _suitable_steps(scenes, options.pretrained)
+    length = min(steps or inf, (seconds or inf) * _STEPS_PER_SECOND)
+    return Schedule(
+        _adapted(recipe, options, length), steps, seconds, options.pretrained, _renders(length, seconds)
+    )
 
 
-def _recipe(options: Options, pretrained: bool, length: float) -> Recipe:
-    recipe = RECIPES[options.recipe]
-    if pretrained:
+def _adapted(recipe: Recipe, options: Options, length: float) -> Recipe:
+    if options.pretrained:
         # Large steps would knock a trained model further than a short run can bring it back.
         gentleness = min(0.5, max(0.05, length / 20_000))
         recipe = replace(recipe, first_share=0.05, learning_rate=recipe.learning_rate * gentleness)
         if gentleness < 0.25:
             recipe = replace(recipe, frozen_norms=True, kept_start=0.5)
+    recipe = recipe.configured(options.config or {})
     if options.solver is not None:
         recipe = replace(
             recipe, solver=SolverSettings() if options.solver is True else options.solver or None
         )
     if options.data == Data.synthetic:
-        return replace(recipe, first_share=1.0)
+        recipe = replace(recipe, first_share=1.0)
     if options.data == Data.real:
         pairs = recipe.real_batch + recipe.synthetic_batch // 2
-        return replace(recipe, first_share=0.0, synthetic_batch=0, real_batch=pairs)
+        recipe = replace(recipe, first_share=0.0, synthetic_batch=0, real_batch=pairs)
+    if recipe.first_share > 0 and not recipe.first_batch:
+        raise UnshadeError("the --config file leaves stage 1 an empty batch: set first_batch to 1 or more")
+    if recipe.first_share < 1 and not recipe.synthetic_batch + recipe.real_batch:
+        raise UnshadeError("the --config file leaves stage 2 an empty batch: set real_batch to 1 or more")
     return recipe
 
 
-def _suitable_steps(scenes: int, pretrained: bool, device: torch.device) -> int:
-    """More for more scenes and for a faster machine: minutes on a laptop, up to about half an hour."""
-    steps = min(max(100 * scenes, 500), 8000) * (1 if pretrained else 4)
-    if device.type != "cpu":
-        return 8 * steps
-    return steps if training_dtype(device) == torch.bfloat16 else steps // 2
-
-
-def _steps_per_second(device: torch.device) -> float:
-    """Roughly: enough to size the synthetic set and the learning rate for a time budget."""
-    if device.type != "cpu":
-        return 30
-    return 6 if training_dtype(device) == torch.bfloat16 else 2.5
+def _suitable_steps(scenes: int, pretrained: bool) -> int:
+    """More for more scenes: from a few minutes on a laptop up to about half an hour."""
+    return min(max(50 * scenes, 250), 4000) * (1 if pretrained else 4)
 
 
 def _renders(steps: float, seconds: float | None) -> int:

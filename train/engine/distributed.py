@@ -52,7 +52,10 @@ class Cluster:
                 distributed.broadcast(tensor, 0)
 
     def parallel(self, network: nn.Module) -> nn.Module:
-        return nn.parallel.DistributedDataParallel(network) if self.size > 1 else network
+        if self.size == 1:
+            return network
+        # A network may skip some of its parts for some batches.
+        return nn.parallel.DistributedDataParallel(network, find_unused_parameters=True)
 
     def loader_workers(self) -> int:
         """A GPU needs many cores to feed it; on a CPU, one keeps a batch ready."""

@@ -1,17 +1,17 @@
 """A network with its optimisers: one step of learning, and the state that a checkpoint holds."""
 
 from copy import deepcopy
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import get_ema_multi_avg_fn
+from torch.utils._pytree import tree_map_only
 
 from train.config.recipes import Recipe
-from train.data.batches import Batch
 from train.engine.distributed import Cluster
-from train.engine.optimisers import Muon
-from train.objectives import OBJECTIVES, Terms
-from unshade.devices import training_dtype
+from train.models import Terms, Trainable
+from unshade.errors import UnshadeError
 from unshade.models.model import Model
 
 _FORGETTING = 6
@@ -24,23 +24,33 @@ class Learner:
         self._start = deepcopy(model)
         self._trained = _weights(model)
         self._average = deepcopy(self._trained)
-        self.parallel = cluster.parallel(model.network)
-        self.parameters = list(model.network.parameters())
-        inner = [p for p in self.parameters if recipe.name == "default" and _is_inner_kernel(p)]
-        others = [p for p in self.parameters if not any(p is kernel for kernel in inner)]
-        self.optimisers: list[torch.optim.Optimizer] = [torch.optim.Adam(others, fused=True)]
-        if inner:
-            self.optimisers.append(Muon(inner, recipe.learning_rate, training_dtype(model.device)))
+        self.network = cast(Trainable, model.network)
+        for module in self.network.train().modules():
+            if recipe.frozen_norms and isinstance(module, nn.modules.batchnorm._BatchNorm):
+                module.eval()
+        self._losses = cluster.parallel(_Losses(self.network))
+        self.parameters = [parameter for parameter in self.network.parameters() if parameter.requires_grad]
+        self.groups = [
+            group._replace(parameters=moving)
+            for group in self.network.parameter_groups()
+            if (moving := [parameter for parameter in group.parameters if parameter.requires_grad])
+        ]
+        self.optimisers = [group.make_optimiser() for group in self.groups]
 
-    def step(self, batch: Batch, learning_rate: float) -> Terms:
-        self.parallel.train(not self.recipe.frozen_norms)
-        terms = OBJECTIVES[self.recipe.name](self.parallel, batch.to(self.model.device), self.recipe)
-        weights = {"synthetic": 1, "real": self.recipe.real_weight}
-        torch.stack([weights[name] * term for name, term in terms.items()]).sum().backward()
-        if self.recipe.name == "default":
-            nn.utils.clip_grad_norm_(self.parameters, 1.0)
-        for optimiser in self.optimisers:
-            optimiser.param_groups[0]["lr"] = learning_rate
+    def step(self, batch: Any, learning_rate: float) -> Terms:
+        batch = tree_map_only(Tensor, lambda tensor: tensor.to(self.model.device, non_blocking=True), batch)
+        terms = self._losses(batch, self.recipe)
+        if not terms:
+            raise UnshadeError(
+                f"the network {self.model.card.architecture} gave no loss term for a batch: "
+                "make its `losses` handle the data that --data chooses"
+            )
+        weights = self.recipe.loss_weights
+        torch.stack([weights.get(name, 1) * term for name, term in terms.items()]).sum().backward()
+        if self.recipe.gradient_clip:
+            nn.utils.clip_grad_norm_(self.parameters, self.recipe.gradient_clip)
+        for group, optimiser in zip(self.groups, self.optimisers, strict=True):
+            optimiser.param_groups[0]["lr"] = group.rate * learning_rate
             optimiser.step()
             optimiser.zero_grad()
         return {name: term.detach() for name, term in terms.items()}
@@ -60,7 +70,7 @@ class Learner:
         return bool(nn.utils.get_total_norm(self.parameters).isfinite())
 
     def tensors(self) -> dict[str, Tensor]:
-        tensors = {f"network/{name}": value for name, value in self.model.network.state_dict().items()}
+        tensors = {f"network/{name}": value for name, value in self.network.state_dict().items()}
         tensors |= {f"average/{name}": value for name, value in self._average.items()}
         for number, optimiser in enumerate(self.optimisers):
             for index, state in optimiser.state_dict()["state"].items():
@@ -68,8 +78,8 @@ class Learner:
         return tensors
 
     def restore(self, tensors: dict[str, Tensor]) -> None:
-        self.model.network.load_state_dict(_under("network", tensors))
-        for name, value in (_under("average", tensors) or self._trained).items():
+        self.network.load_state_dict(_under("network", tensors))
+        for name, value in _under("average", tensors).items():
             self._average[name].copy_(value)
         for number, optimiser in enumerate(self.optimisers):
             states = {}
@@ -79,14 +89,20 @@ class Learner:
             optimiser.load_state_dict(optimiser.state_dict() | {"state": states})
 
 
+class _Losses(nn.Module):
+    """A network's losses as a forward pass, which is the call that DistributedDataParallel watches."""
+
+    def __init__(self, network: Trainable) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, batch: Any, recipe: Recipe) -> Terms:
+        return self.network.losses(batch, recipe)
+
+
 def _weights(model: Model) -> dict[str, Tensor]:
     """With batch norm's statistics, but not its counters."""
     return {name: value for name, value in model.network.state_dict().items() if value.is_floating_point()}
-
-
-def _is_inner_kernel(parameter: Tensor) -> bool:
-    """Muon suits hidden layers; the stem, the head and biases keep Adam."""
-    return parameter.ndim == 4 and min(parameter.shape[:2]) >= 16
 
 
 def _under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -2,18 +2,22 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import torch
 
-from train.data.batches import Batch, Batches
+from train.data.batches import Batches, Stage
 from train.data.snapshot import Snapshot
 from train.engine.distributed import Cluster
 from train.engine.learner import Learner
 from train.engine.monitor import Monitor
-from train.objectives import Terms
+from train.models import Terms, load_trainable
 from train.runs.folder import Record, RunFolder, State
 from unshade.errors import UnshadeError
-from unshade.models.model import load_model
+from unshade.models.model import Model
 
 CHECKPOINT_SECONDS = 20
 _ROUND = 10
@@ -23,9 +27,10 @@ _ROUND = 10
 class Training:
     def __init__(self, folder: RunFolder, record: Record, cluster: Cluster, spent: float) -> None:
         """Ready to go on from the folder's checkpoint, or from its starting model after `spent` seconds."""
-        self.folder, self.plan, self.seed, self.cluster = folder, record.plan, record.options.seed, cluster
+        self.folder, self.schedule, self.cluster = folder, record.schedule, cluster
+        self.options = record.options
         self.snapshot = Snapshot.load(folder.snapshot)
-        self.learner = Learner(load_model(folder.start_model, cluster.device), self.plan.recipe, cluster)
+        self.learner = Learner(self.load(folder.start_model), self.schedule.recipe, cluster)
         self.state = State(preparing=spent)
         if folder.checkpoint.exists():
             self.state, tensors = folder.read_checkpoint()
@@ -34,10 +39,16 @@ class Training:
                 folder.restore_best(tensors)
         self._unread: list[Terms] = []
 
+    def load(self, path: Path) -> Model:
+        """One of this run's models."""
+        return load_trainable(path, self.cluster.device, self.options.network)
+
     def run(self) -> None:
-        state, first_share = self.state, self.plan.recipe.first_share
+        state, first_share = self.state, self.schedule.recipe.first_share
         self._began, self._saved = time.monotonic() - state.seconds, state.seconds
-        with Monitor(self.folder, self.plan, self.snapshot, state, shown=self.cluster.leads) as self.monitor:
+        with Monitor(
+            self.folder, self.schedule, self.snapshot, state, shown=self.cluster.leads
+        ) as self.monitor:
             if state.stage == 0:
                 self._end_stage()
             for stage, end in ((1, first_share), (2, 1.0)):
@@ -46,14 +57,17 @@ class Training:
                     self._end_stage()
 
     def _run_stage(self, end: float) -> None:
-        state, recipe = self.state, self.plan.recipe
+        state, recipe = self.state, self.schedule.recipe
         if recipe.first_share == (0 if state.stage == 1 else 1):
             return
-        batches = Batches(self.snapshot, recipe, state.stage, self.seed, self.cluster.rank)
+        start = self.folder.start_model if state.stage == 1 else self.folder.first_stage_model
+        stage = Stage(state.stage, self.snapshot, recipe, self.folder.prepared, partial(self.load, start))
+        self.cluster.from_leader(lambda: self.learner.network.prepare_stage(stage))
+        batches = Batches(self.learner.network.batches(stage), self.options.seed, self.cluster.rank)
         stream = batches.stream(state.step, self.cluster.loader_workers(), self.cluster.device.type == "cuda")
         while True:
             self._step(stream)
-            last_for_stage_2 = end < 1 and state.step + 1 == self.plan.steps
+            last_for_stage_2 = end < 1 and state.step + 1 == self.schedule.steps
             if self._progress() >= end or last_for_stage_2:
                 return
             if state.step % _ROUND == 0:
@@ -63,30 +77,36 @@ class Training:
                 if state.seconds - self._saved > CHECKPOINT_SECONDS:
                     self._checkpoint()
 
-    def _step(self, stream: Iterator[Batch]) -> None:
+    def _step(self, stream: Iterator[Any]) -> None:
         state, asked = self.state, time.monotonic()
         batch = next(stream)
         state.waiting += time.monotonic() - asked
-        self._unread.append(self.learner.step(batch, self.plan.learning_rate(self._progress())))
+        seed = np.random.SeedSequence([self.options.seed, self.cluster.rank, state.step]).generate_state(1)
+        torch.manual_seed(seed.item())  # so that a network's dropout is the same after a resume
+        self._unread.append(self.learner.step(batch, self.schedule.learning_rate(self._progress())))
         state.step += 1
         self.learner.update_average(state.step)
         state.seconds = time.monotonic() - self._began
-        if self.plan.seconds:  # one clock for all, so that every process stops at the same step
+        if self.schedule.seconds:  # one clock for all, so that every process stops at the same step
             state.seconds = self.cluster.from_leader(lambda: state.seconds)
 
     def _progress(self) -> float:
-        return self.plan.progress(self.state.step, self.state.seconds, self.state.preparing)
+        return self.schedule.progress(self.state.step, self.state.seconds, self.state.preparing)
 
     def _read_losses(self) -> None:
         if not self._unread:
             return
-        means = self.cluster.mean(torch.stack([torch.stack(list(t.values())) for t in self._unread]).mean(0))
-        if not (means.isfinite().all() and self.learner.is_finite()):
+        means = {
+            name: torch.stack([terms[name] for terms in self._unread if name in terms]).mean()
+            for name in dict.fromkeys(name for terms in self._unread for name in terms)
+        }
+        total = self.cluster.mean(torch.stack(list(means.values())).sum())
+        if not (total.isfinite() and self.learner.is_finite()):
             raise UnshadeError(
                 f"the loss stopped being finite by step {self.state.step}: the last good checkpoint is kept "
                 f"in {self.folder.path}; check the data, or start a run with another --seed"
             )
-        self.monitor.losses(dict(zip(self._unread[0], means.tolist(), strict=True)), self._progress())
+        self.monitor.losses({name: mean.item() for name, mean in means.items()}, self._progress())
         self._unread.clear()
 
     def _validate(self) -> None:

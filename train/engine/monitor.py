@@ -6,7 +6,7 @@ from typing import Self
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from torch.utils.tensorboard import SummaryWriter
 
-from train.config.schedule import Plan
+from train.config.schedule import Schedule
 from train.data.snapshot import Snapshot
 from train.engine.validation import validate
 from train.runs.folder import RunFolder, State, Validation
@@ -23,9 +23,15 @@ class Monitor:
     """Only the one that is `shown` prints and writes."""
 
     def __init__(
-        self, folder: RunFolder, plan: Plan, snapshot: Snapshot, state: State, *, shown: bool
+        self, folder: RunFolder, schedule: Schedule, snapshot: Snapshot, state: State, *, shown: bool
     ) -> None:
-        self.folder, self.plan, self.snapshot, self.state, self.shown = folder, plan, snapshot, state, shown
+        self.folder, self.schedule, self.snapshot, self.state, self.shown = (
+            folder,
+            schedule,
+            snapshot,
+            state,
+            shown,
+        )
         self._last_line = state.seconds - _LINE_SECONDS
 
     def __enter__(self) -> Self:
@@ -84,7 +90,7 @@ class Monitor:
         """Lowest is best: not collapsed, then of the later stage, then by both scores."""
         state = self.state
         # An untrained network's scores would be no yardstick for weighing one against the other.
-        yardstick = state.validations[0] if self.plan.pretrained else state.before_real()
+        yardstick = state.validations[0] if self.schedule.pretrained else state.before_real()
         return state.collapsed(validation), -validation.stage, validation.scores.cost(yardstick.scores)
 
 

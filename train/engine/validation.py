@@ -57,7 +57,7 @@ class Scores:
 
 
 def validate(model: Model, snapshot: Snapshot) -> Scores:
-    model, errors = replace(model, mirrored=False), []
+    model, errors = replace(model, quick=True), []
     for image, truth, valid, mask in _synthetic_examples(snapshot):
         found = decompose(image, model=model, mask=mask, solver=False)
         flat = Layers(np.ones_like(image), image)

@@ -13,7 +13,7 @@ from unshade.decomposition import decompose
 from unshade.errors import UnshadeError
 from unshade.image.colour import grey
 from unshade.layers import Layers
-from unshade.models.model import load_model
+from unshade.models.model import load_model, read_card
 from unshade.weiss import weiss_reflectance
 
 
@@ -45,15 +45,16 @@ def method_contender(method: str, protocol: Protocol, solver: bool | None = None
     return _tappen(method, None, slides=method == "tappen-slides")
 
 
-def model_contender(path: Path, solver: bool | None = None) -> Contender:
-    """A run of `train hybrid` or of `train tappen`."""
+def model_contender(path: Path, solver: bool | None = None, networks: Sequence[str] = ()) -> Contender:
+    """A run of `train hybrid` or of `train tappen`. `networks` are the classes that the user named."""
     if is_tappen_run(path):
         return _tappen(str(path), path, slides=False)
-    return _network(str(path), path, solver)
+    return _network(str(path), path, solver, networks)
 
 
-def _network(name: str, path: Path | None, solver: bool | None) -> Contender:
-    model = load_model(path)
+def _network(name: str, path: Path | None, solver: bool | None, networks: Sequence[str] = ()) -> Contender:
+    architecture = read_card(path, own_network=True).architecture
+    model = load_model(path, network=architecture if architecture in networks else None)
     name += {None: "", True: ", with the solver", False: ", without the solver"}[solver]
     return replace(_decomposing(name, model.trained_on, model=model, solver=solver), is_network=True)
 

@@ -25,6 +25,7 @@ class Request:
     db: Path = DEFAULT_DB
     methods: Sequence[str] = ()
     models: Sequence[Path] = ()
+    networks: Sequence[str] = ()
     results: Sequence[Path] = ()
     split: str | None = None
     ids: Path | None = None
@@ -57,7 +58,7 @@ class Request:
         methods = self.methods if self.methods or self.models or self.results else DEFAULT_METHODS
         contenders = [
             *(method_contender(str(method), protocol, self.solver) for method in dict.fromkeys(methods)),
-            *(model_contender(model, self.solver) for model in dict.fromkeys(self.models)),
+            *(model_contender(model, self.solver, self.networks) for model in dict.fromkeys(self.models)),
             *(results_contender(folder, protocol, self.encoding) for folder in dict.fromkeys(self.results)),
         ]
         if self.solver is not None and not any(contender.is_network for contender in contenders):

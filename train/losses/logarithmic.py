@@ -1,13 +1,14 @@
-"""The default recipe's losses, on log layers (B, C, H, W) with per-pixel weights (B, 1, H, W).
+"""Losses on log layers (B, C, H, W) with per-pixel weights (B, 1, H, W).
 
 Each is a mean over images of a weighted mean over pixels. In logs no scale can lower them.
 """
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from unshade.image.gradients import both_inside, derivatives
-from unshade.models.gates import FLOOR
+from unshade.models.logs import FLOOR
 from unshade.poisson import Pair, integrate
 
 _WINDOWS = (4, 16, 64)
@@ -24,9 +25,9 @@ def brightness_weight(image: Tensor) -> Tensor:
 def layer_error(error: Tensor, weight: Tensor) -> Tensor:
     """How much `error` varies within windows of each size, up to the whole crop.
 
-    A wide window is one noisy example with a long lever on the derivatives, so it counts for less.
+    Wide windows count for less, because a crop holds few of them and their error is noisy.
     """
-    side = error.shape[-1]
+    side = max(error.shape[-2:])
     sizes = [*(size for size in _WINDOWS if size < side), side]
     within = [_mean(_robust(_centred(error, weight, size)), weight) * (4 / size) ** 0.5 for size in sizes]
     return torch.stack(within).sum(0).mean()
@@ -52,7 +53,7 @@ def inconsistency(reflectances: Tensor, steady: Tensor, weight: Tensor) -> Tenso
     Spread alone falls as the reflectance flattens. Only contrast that the `steady` layer bears out
     counts: otherwise a network learns to paint the same ramp on everything.
     """
-    side = weight.shape[-1]
+    side = max(weight.shape[-2:])
     first, second = _centred(reflectances, weight, side).split(1, 1)
     steady = _centred(steady, weight, side)
     most = _mean(steady * steady, weight).sqrt() + 1e-3
@@ -79,9 +80,14 @@ def _mean(values: Tensor, weight: Tensor) -> Tensor:
 
 
 def _centred(values: Tensor, weight: Tensor, size: int) -> Tensor:
-    """`values` less their weighted mean in each window of `size`, which divides the side."""
-    batch, channels, side, _ = values.shape
-    tiles = values.reshape(batch, channels, side // size, size, side // size, size)
-    weights = weight.reshape(batch, 1, *tiles.shape[2:])
+    """`values` less their weighted mean in each window of `size`. The last windows may be smaller."""
+    height, width = values.shape[2:]
+    rows, columns = min(size, height), min(size, width)
+
+    def tiled(layer: Tensor) -> Tensor:
+        layer = pad(layer, (0, -width % columns, 0, -height % rows))
+        return layer.unflatten(3, (-1, columns)).unflatten(2, (-1, rows))
+
+    tiles, weights = tiled(values), tiled(weight)
     means = (tiles * weights).sum((3, 5), keepdim=True) / weights.sum((3, 5), keepdim=True).clamp_min(1e-6)
-    return (tiles - means).reshape(values.shape)
+    return (tiles - means).flatten(4).flatten(2, 3)[..., :height, :width]

@@ -1,9 +1,10 @@
 """A run on disk: its record, its snapshot, its checkpoint and its models."""
 
+import json
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 import torch
 from pydantic import TypeAdapter, ValidationError
@@ -12,16 +13,14 @@ from safetensors.torch import load, save
 from torch import Tensor
 
 from train.config.options import Options
-from train.config.schedule import Plan
+from train.config.schedule import Schedule
 from train.engine.validation import Scores
 from unshade.atomic import atomic_path
 from unshade.errors import UnshadeError
 from unshade.models.model import MODEL_FILE
 
-FORMAT = 1
+FORMAT = 2
 RUNS = Path("runs")
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Record:
     """How a run was started. The frames that it reads are listed in its snapshot."""
 
     options: Options
-    plan: Plan
+    schedule: Schedule
     processes: int = 1
     format: int = FORMAT
 
@@ -72,6 +71,7 @@ class RunFolder:
         self.path = path
         self.record = path / "run.json"
         self.snapshot = path / "snapshot"
+        self.prepared = path / "prepared"
         self.checkpoint = path / "checkpoint.safetensors"
         self.start_model = path / "start.safetensors"
         self.first_stage_model = path / "stage1.safetensors"
@@ -93,15 +93,34 @@ class RunFolder:
     def is_used(self) -> bool:
         return self.path.exists() and any(not entry.name.startswith(".") for entry in self.path.iterdir())
 
+    def has_begun(self) -> bool:
+        """Whether the run got as far as saving a model. Before that there is nothing to lose."""
+        return any(file.exists() for file in (self.start_model, self.checkpoint, self.model))
+
+    def require_resumable(self) -> None:
+        needed = [self.start_model, self.snapshot]
+        if self.model.exists() or self.first_stage_model.exists():
+            needed.insert(0, self.checkpoint)
+        if self.checkpoint.exists() and self.read_checkpoint()[0].stage > 1:
+            needed.append(self.first_stage_model)
+        if missing := [path.name for path in needed if not path.exists()]:
+            raise UnshadeError(
+                f"{self.path} cannot be resumed without its {missing[0]}: to train its model further, "
+                f"start a new run with --start {self.path}"
+            )
+
     def write_record(self, record: Record) -> None:
         with atomic_path(self.record) as scratch:
             scratch.write_bytes(TypeAdapter(Record).dump_json(record, indent=1))
 
     def read_record(self) -> Record:
-        record = _parsed(Record, self.record.read_text(encoding="utf-8"), self.record)
-        if record.format > FORMAT:
-            raise UnshadeError(f"{self.path} was made by a newer unshade: upgrade to resume it")
-        return record
+        try:
+            stored = json.loads(self.record.read_bytes())
+            if stored["format"] <= FORMAT:
+                return TypeAdapter(Record).validate_python(_upgraded(stored))
+        except (ValueError, KeyError, TypeError) as error:
+            raise _damaged(self.record) from error
+        raise UnshadeError(f"{self.path} was made by a newer unshade: upgrade to resume it")
 
     def write_checkpoint(self, state: State, tensors: dict[str, Tensor]) -> None:
         packed = {name: tensor.contiguous() for name, tensor in tensors.items()}
@@ -113,9 +132,9 @@ class RunFolder:
     def read_checkpoint(self) -> tuple[State, dict[str, Tensor]]:
         try:
             with safe_open(self.checkpoint, "pt") as file:
-                state = _parsed(State, file.metadata()["state"], self.checkpoint)
+                state = TypeAdapter(State).validate_json(file.metadata()["state"])
             return state, load(self.checkpoint.read_bytes())
-        except SafetensorError as error:
+        except (SafetensorError, ValidationError, KeyError, TypeError) as error:
             raise _damaged(self.checkpoint) from error
 
     def restore_best(self, tensors: dict[str, Tensor]) -> None:
@@ -124,11 +143,16 @@ class RunFolder:
                 scratch.write_bytes(tensors["best"].numpy().tobytes())
 
 
-def _parsed(kind: type[T], text: str, source: Path) -> T:
-    try:
-        return TypeAdapter(kind).validate_json(text)
-    except ValidationError as error:
-        raise _damaged(source) from error
+def _upgraded(record: dict[str, Any]) -> dict[str, Any]:
+    """A stored record of any earlier format, in the present one."""
+    if record["format"] == 1:  # the recipe's name implied these settings
+        schedule = record.pop("plan")
+        recipe = schedule["recipe"]
+        recipe["loss_weights"] = {"synthetic": 1, "real": recipe.pop("real_weight")}
+        if recipe["name"] == "paper":
+            recipe |= {"constant_rate": True, "gradient_clip": 0}
+        return record | {"schedule": schedule, "format": 2}
+    return record
 
 
 def _damaged(path: Path) -> UnshadeError:

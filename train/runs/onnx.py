@@ -1,7 +1,7 @@
 """A model as ONNX, for images of any height and width.
 
 Inputs: `image` (1, 3, H, W), linear with its white near 1, and `mask` (1, 1, H, W) of 0 and 1.
-Outputs: `reflectance` (1, 3, H, W) and `shading` (1, 1, H, W). The graph is one pass at the size
+Outputs: `reflectance` (1, 3, H, W) and `shading` (1, 1 or 3, H, W). The graph is one pass at the size
 given. The bilateral solver is left out: its grid depends on the picture.
 """
 
@@ -15,7 +15,6 @@ from torch import Tensor, nn
 from unshade.atomic import atomic_path
 from unshade.cli.terminal import err
 from unshade.errors import UnshadeError
-from unshade.models.gates import GateNet, log_colour, log_shading
 from unshade.models.model import Model, load_model
 
 
@@ -25,16 +24,13 @@ class Exported(nn.Module):
         self.network = model.network
 
     def forward(self, image: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        if not isinstance(self.network, GateNet):
-            return self.network(image * mask)
-        shading = log_shading(self.network(log_colour(image * mask), mask)).exp()
-        return image / shading, shading
+        return self.network.layers(image, mask)
 
 
-def export_onnx(run: Path | None, path: Path, *, overwrite: bool = False) -> None:
+def export_onnx(run: Path | None, path: Path, *, overwrite: bool = False, network: str | None = None) -> None:
     if path.exists() and not overwrite:
         raise UnshadeError(f"{path} exists: add --overwrite, or choose another name")
-    model = load_model(run, "cpu")
+    model = load_model(run, "cpu", network)
     example = torch.rand(1, 3, 300, 420), torch.ones(1, 1, 300, 420)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with atomic_path(path) as scratch, warnings.catch_warnings(action="ignore"), torch.no_grad():

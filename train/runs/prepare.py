@@ -4,25 +4,26 @@ Everything that can be refused is checked before the folder is made, and every s
 after a kill.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import fields, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 
-from train.config.options import Data, Options
-from train.config.schedule import Plan, make_plan
+from train.config.options import Data, Options, RecipeName
+from train.config.schedule import Schedule, make_schedule
 from train.data import sources
 from train.data.packs import pack, read_manifest, unpack
-from train.data.snapshot import MANIFEST, RealScene, Snapshot, SyntheticScene
+from train.data.snapshot import RealScene, Snapshot, SyntheticScene
 from train.engine.distributed import Cluster
+from train.models import DEFAULT_ARCHITECTURE, Trainable, load_trainable, trainable_class
 from train.runs.folder import Record, RunFolder
 from unshade.errors import UnshadeError
 from unshade.image.resize import WORKING_SIDE
 from unshade.models.card import ModelCard
-from unshade.models.model import Model, load_model
+from unshade.models.model import Model
 
 
 class Source(NamedTuple):
@@ -33,43 +34,51 @@ class Source(NamedTuple):
 
 
 def open_run(
-    options: Options, path: Path | None, resume: bool, cluster: Cluster
+    options: Options, path: Path | None, resume: bool, cluster: Cluster, given: Collection[str] = ()
 ) -> tuple[RunFolder, Record, Source | None]:
-    """A resumed run comes without a source, which may be gone once it is frozen."""
+    """A run that has begun comes without a source, which may be gone once it is frozen.
+
+    `given` names the options that the user typed, for those that were typed at their default value.
+    """
     folder = RunFolder(path) if path else None
     if resume and folder is None:
         raise UnshadeError("--resume needs the run's folder: add --out RUN")
     if resume and folder and folder.record.exists():
         record = folder.read_record()
-        _require_same(options, record.options)
-        if record.processes != cluster.size:
-            raise UnshadeError(f"{path} was started on {record.processes} process(es): resume it on as many")
-        return folder, record, None
-    # With its options repeated, a run that was killed before it began can simply begin.
-    if resume and options == Options():
+        _require_same(options, record.options, given)
+        if folder.has_begun():
+            folder.require_resumable()
+            if record.processes != cluster.size:
+                raise UnshadeError(
+                    f"{path} was started on {record.processes} process(es): resume it on as many"
+                )
+            return folder, record, None
+        options = record.options
+    # With its options repeated, a run that was killed before it wrote its record can simply begin.
+    elif resume and options == Options():
         raise UnshadeError(f"{path} holds no run to resume: check the name")
-    if folder and folder.is_used():
+    elif folder and folder.is_used():
         cure = "add --resume to go on with it, or " if folder.record.exists() else ""
         raise UnshadeError(f"{path} is in use: {cure}choose another --out")
+    network = cast(Trainable, _starting_model(options).network)
     source = find_source(options)
-    plan = make_plan(options, source.scenes, cluster.device)
-    _starting_network(options, plan)
+    schedule = make_schedule(options, network.default_recipe, source.scenes)
     if not (options.synthetic or options.snapshot):
-        sources.require_own_renders(plan.renders)
-    folder, record = folder or RunFolder.numbered(), Record(options.resolved(), plan, cluster.size)
+        sources.require_own_renders(schedule.renders)
+    folder, record = folder or RunFolder.numbered(), Record(options.resolved(), schedule, cluster.size)
     folder.write_record(record)
     return folder, record, source
 
 
 def fill_run(folder: RunFolder, record: Record, source: Source | None) -> Snapshot:
-    options, plan = record.options, record.plan
-    if not (folder.snapshot / MANIFEST).exists():
-        (source or find_source(options)).freeze(folder.snapshot, plan.renders).save(folder.snapshot)
-    snapshot = Snapshot.load(folder.snapshot)
-    if not folder.start_model.exists():
-        start = _starting_network(options, plan)
-        replace(start, card=_card(start, snapshot, options, plan)).save(folder.start_model)
-    return snapshot
+    """Write the snapshot and the starting model, unless the run has begun."""
+    options, schedule = record.options, record.schedule
+    if source:
+        source.freeze(folder.snapshot, schedule.renders).save(folder.snapshot)
+        start = _starting_model(options)
+        card = _card(start, Snapshot.load(folder.snapshot), options, schedule)
+        replace(start, card=card).save(folder.start_model)
+    return Snapshot.load(folder.snapshot)
 
 
 def write_pack(options: Options, renders: int, path: Path) -> None:
@@ -122,12 +131,24 @@ def _real_source(options: Options) -> tuple[int, Callable[[Path], tuple[RealScen
     return sum(scene.split != "validation" for scene in sources.real_if_any(scenes)), freeze
 
 
-def _starting_network(options: Options, plan: Plan) -> Model:
-    if not plan.pretrained:
+def _starting_model(options: Options) -> Model:
+    cpu, paper = torch.device("cpu"), options.recipe == RecipeName.paper
+    settings = (options.config or {}).get("network", {})
+    if options.start and (paper or options.from_scratch):
+        raise UnshadeError("--from-scratch and --recipe paper start from nothing: leave --start out")
+    if paper and options.network:
+        raise UnshadeError("--recipe paper trains the paper's network: leave it out, or leave --network out")
+    if not options.pretrained:
+        architecture = options.network or ("paper" if paper else DEFAULT_ARCHITECTURE)
+        kind = trainable_class(architecture)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(options.seed)
-            return Model.untrained(ModelCard(plan.recipe.name), torch.device("cpu"))
-    model = load_model(options.start, "cpu")
+            return Model.untrained(ModelCard(kind.default_recipe.name, architecture, settings), cpu, kind)
+    if settings:
+        raise UnshadeError(
+            "a trained model keeps its architecture: add --from-scratch, or take [network] out of --config"
+        )
+    model = load_trainable(options.start, cpu, options.network)
     if model.recipe != options.recipe:
         raise UnshadeError(f"--start {options.start} is of the {model.recipe} recipe: name a default one")
     if model.card.solver and options.solver is None:
@@ -137,22 +158,27 @@ def _starting_network(options: Options, plan: Plan) -> Model:
     return model
 
 
-def _card(start: Model, snapshot: Snapshot, options: Options, plan: Plan) -> ModelCard:
+def _card(start: Model, snapshot: Snapshot, options: Options, schedule: Schedule) -> ModelCard:
     real = [] if options.data == Data.synthetic else snapshot.real_scenes(held_out=False)
     seen = {sha256 for scene in real for sha256 in scene.frames}
     seen |= {scene.identifier for scene in snapshot.synthetic if scene.identifier and not scene.held_out}
     return replace(
         start.card,
         working_side=snapshot.working_side,
-        solver=plan.recipe.solver,
+        solver=schedule.recipe.solver,
         trained_on=tuple(sorted(seen.union(start.trained_on))),
         virtual=any(scene.virtual for scene in real),
     )
 
 
-def _require_same(asked: Options, recorded: Options) -> None:
+def _require_same(asked: Options, recorded: Options, given: Collection[str]) -> None:
+    if recorded.network and ":" in recorded.network and not asked.network:
+        raise UnshadeError(
+            f"the run trains the network {recorded.network!r}, which is not part of unshade: "
+            "if you trust that code, name it with --network"
+        )
     for field in fields(Options):
-        given = getattr(asked, field.name) != field.default
-        if given and getattr(asked.resolved(), field.name) != getattr(recorded, field.name):
+        typed = field.name in given or getattr(asked, field.name) != field.default
+        if typed and getattr(asked.resolved(), field.name) != getattr(recorded, field.name):
             option = "--" + field.name.replace("_", "-")
             raise UnshadeError(f"the run was started with another {option}: leave it out, or start a new run")

@@ -1,6 +1,7 @@
 """What a finished run says of itself: a verdict in words, and a page that needs no other file."""
 
 import base64
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -8,7 +9,6 @@ from pathlib import Path
 import cv2
 import jinja2
 import numpy as np
-import torch
 
 from train.data.snapshot import Snapshot
 from train.engine.validation import held_out_scenes
@@ -16,7 +16,7 @@ from train.runs.folder import Record, RunFolder, State
 from unshade.decomposition import decompose
 from unshade.image.colour import to_display
 from unshade.image.sheet import sheet
-from unshade.models.model import load_model
+from unshade.models.model import Model
 
 _SCENES_SHOWN = 4
 _CHART_WIDTH, _CHART_HEIGHT = 300, 120
@@ -36,7 +36,7 @@ def verdict(record: Record, state: State) -> str:
     kept = f"Kept step {best.step:,}: {best.scores}."
     if best.stage < state.validations[-1].stage:
         kept += "\nThat is the model of stage 1: on real pairs, every later one collapsed."
-    if not record.plan.pretrained:
+    if not record.schedule.pretrained:
         beaten = best.scores.error < best.scores.flat_error
         return kept if beaten else f"{kept}\nIt does not yet beat a flat reflectance: train for longer."
     if best.scores.beats(start) and not state.collapsed(best):
@@ -48,7 +48,7 @@ def verdict(record: Record, state: State) -> str:
 
 
 def write_report(
-    folder: RunFolder, record: Record, snapshot: Snapshot, state: State, device: torch.device
+    folder: RunFolder, record: Record, snapshot: Snapshot, state: State, load: Callable[[Path], Model]
 ) -> None:
     template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
     page = jinja2.Template(template, autoescape=True).render(
@@ -59,7 +59,7 @@ def write_report(
         snapshot=snapshot,
         curves=_curves(state),
         boundary=_CHART_WIDTH * state.before_real().step / state.step,
-        scenes=_before_and_after(folder, snapshot, device),
+        scenes=_before_and_after(folder, snapshot, load),
     )
     folder.report.write_text(page, encoding="utf-8")
 
@@ -67,7 +67,7 @@ def write_report(
 def _curves(state: State) -> list[Curve]:
     series = {
         f"Training loss, {term}": [(step, means[term]) for step, means in state.losses if term in means]
-        for term in ("synthetic", "real")
+        for term in dict.fromkeys(term for _, means in state.losses for term in means)
     }
     titles = {"error": "LMSE, held-out renders", "inconsistency": "Inconsistency", "contrast": "Contrast"}
     for name, title in titles.items():
@@ -83,10 +83,10 @@ def _curves(state: State) -> list[Curve]:
 
 
 def _before_and_after(
-    folder: RunFolder, snapshot: Snapshot, device: torch.device
+    folder: RunFolder, snapshot: Snapshot, load: Callable[[Path], Model]
 ) -> list[tuple[str, list[str]]]:
     """For a few held-out scenes, two lightings through the model before stage 2, and after it."""
-    models = [load_model(path, device) for path in (folder.first_stage_model, folder.model)]
+    models = [load(path) for path in (folder.first_stage_model, folder.model)]
     scenes = []
     for scene, frames, _ in islice(held_out_scenes(snapshot), _SCENES_SHOWN):
         pictures = [np.vstack([sheet(f, decompose(f, model=model)) for f in frames[:2]]) for model in models]

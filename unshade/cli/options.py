@@ -7,15 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from unshade.errors import UnshadeError
+from unshade.methods import Method
 
 if TYPE_CHECKING:
     from unshade.cli.decomposer import Decomposer
-
-
-class Method(StrEnum):
-    NET = "net"
-    TAPPEN = "tappen"
-    RETINEX = "retinex"
 
 
 class Format(StrEnum):

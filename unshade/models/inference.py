@@ -1,4 +1,4 @@
-"""A whole image through a network."""
+"""A whole image through a network, from arrays to arrays."""
 
 from dataclasses import asdict
 
@@ -8,8 +8,7 @@ from torch import Tensor
 
 from unshade.layers import Layers
 from unshade.models.card import SolverSettings
-from unshade.models.gate_views import gated_shading
-from unshade.models.gates import FLOOR, GateNet
+from unshade.models.logs import FLOOR
 from unshade.models.model import Model
 
 
@@ -17,23 +16,19 @@ from unshade.models.model import Model
 def network_shading(
     model: Model, image: np.ndarray, mask: np.ndarray, *, coloured: bool, solver: bool | SolverSettings | None
 ) -> tuple[np.ndarray, Layers | None]:
-    """Log shading (H, W, 1 or 3) of an image whose white is 1, and the paper network's own layers."""
+    """Log shading (H, W, 1 or 3) of an image whose white is 1, and an undivided network's own layers."""
     pixels, inside = (_tensor(array, model.device) for array in (image, mask[..., None]))
-    settings = _solver_settings(model, solver)
-    shading: Tensor | None
-    if isinstance(model.network, GateNet):
-        logs = gated_shading(model.network, pixels, inside, coloured=coloured, mirrored=model.mirrored)
-        if settings is None:
-            return _array(logs), None
-        reflectance, shading = pixels / logs.exp(), None
-    else:
-        reflectance, shading = model.network(pixels)
-    if settings:
+    reflectance, shading = model.network.predict(pixels, inside, coloured=coloured, quick=model.quick)
+    if settings := _solver_settings(model, solver):
         reflectance = smoothed(reflectance, pixels, inside, settings)
-    undivided = None if shading is None else Layers(_array(reflectance), _array(shading))
-    if not coloured:
-        pixels, reflectance = pixels.mean(1, keepdim=True), reflectance.mean(1, keepdim=True)
-    return _array(pixels.clamp_min(FLOOR).log() - reflectance.clamp_min(1e-5).log()), undivided
+    undivided = Layers(_array(reflectance), _array(shading)) if model.network.undivided else None
+
+    def channels(layer: Tensor) -> Tensor:
+        return layer.expand_as(pixels) if coloured else layer.mean(1, keepdim=True)
+
+    if undivided or settings:
+        shading = channels(pixels).clamp_min(FLOOR) / channels(reflectance).clamp_min(1e-5)
+    return _array(channels(shading).clamp_min(1e-30).log()), undivided
 
 
 def smoothed(

@@ -4,11 +4,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from unshade.models.network import LayerPair, Network
+
 # The paper's text gives the blocks but not their widths, so these are our choice.
 _WIDTHS = (16, 32, 64, 128, 256)
 
 
-class PaperNet(nn.Module):
+class PaperNet(Network):
+    undivided = True
+
     def __init__(self) -> None:
         super().__init__()
         self.encoder = nn.ModuleList(
@@ -17,13 +21,16 @@ class PaperNet(nn.Module):
         )
         self.reflectance, self.shading = _Decoder(3), _Decoder(1)
 
-    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, image: Tensor) -> LayerPair:
         """Positive linear reflectance (B, 3, H, W) and shading (B, 1, H, W), each up to scale."""
         features, skips = 2 * image.clamp_min(0).sqrt() - 1, []
         for block in self.encoder:
             features = block(features)
             skips.append(features)
         return self.reflectance(skips), self.shading(skips)
+
+    def layers(self, image: Tensor, mask: Tensor) -> LayerPair:
+        return self(image * mask)
 
 
 class _Decoder(nn.Module):

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import torch
@@ -9,8 +7,8 @@ from db import Store
 from tests.db.stores import png, verdict
 from tests.train.conftest import SIDE, shoot
 from train.config.options import Options
-from train.config.recipes import DEFAULT, PAPER
-from train.data.batches import Batches
+from train.config.recipes import Recipe
+from train.data.batches import Batches, CropBatches, Stage
 from train.data.crops.synthetic import SyntheticCrops
 from train.data.packs import unpack
 from train.runs.prepare import find_source, write_pack
@@ -19,6 +17,10 @@ from unshade.errors import UnshadeError
 
 def frozen(db, renders):
     return find_source(Options(db=db, synthetic=renders)).freeze(db.parent / "snapshot", 0)
+
+
+def stage_2(snapshot, seed=0, rank=0, **settings):
+    return Batches(CropBatches(Stage(2, snapshot, Recipe(**settings), None, None)), seed, rank)
 
 
 def test_a_rejected_frame_never_reaches_a_batch(tmp_path, renders):
@@ -32,7 +34,7 @@ def test_a_rejected_frame_never_reaches_a_batch(tmp_path, renders):
         store.decide([shoot(store, "colourful")], "rejected")
     snapshot = frozen(tmp_path / "scenes.db", renders)
     assert [each.frames for each in snapshot.real] == [(scene.frames[0].sha256, scene.frames[2].sha256)]
-    batches = Batches(snapshot, replace(PAPER, crop=32), stage=2, seed=0)
+    batches = stage_2(snapshot, crop=32, augment=False)
     images = torch.cat([batches[step].real.images for step in range(10)])
     assert images.std(2).max() < 1e-3 < images.min()
 
@@ -50,7 +52,7 @@ def test_held_out_scenes_are_never_opened_by_training(shot, renders):
     assert len(held_out) == 2
     for scene in held_out:
         scene.path.unlink()
-    batches = Batches(snapshot, DEFAULT, stage=2, seed=0)
+    batches = stage_2(snapshot)
     assert all(tensor.isfinite().all() for step in range(8) for part in batches[step] for tensor in part)
 
 
@@ -58,7 +60,7 @@ def test_a_batch_depends_on_seed_rank_and_step_alone(shot, renders):
     snapshot = frozen(shot, renders)
 
     def images(seed, rank, step):
-        batch = Batches(snapshot, DEFAULT, 2, seed, rank)[step]
+        batch = stage_2(snapshot, seed, rank)[step]
         return torch.cat([batch.synthetic.image, batch.real.images.flatten(0, 1)])
 
     assert torch.equal(images(0, 0, 5), images(0, 0, 5))

@@ -2,11 +2,10 @@ from dataclasses import replace
 
 import pytest
 import torch
-from pydantic import TypeAdapter
 
-from train.config.recipes import DEFAULT, Recipe
 from train.engine.distributed import Cluster
 from train.engine.learner import Learner
+from train.models.gates import TrainableGateNet
 from unshade.models.card import ModelCard
 from unshade.models.model import Model
 
@@ -14,7 +13,9 @@ CPU = torch.device("cpu")
 
 
 def learner(recipe):
-    return Learner(Model.untrained(ModelCard("default"), CPU), recipe, Cluster(CPU))
+    return Learner(
+        Model.untrained(ModelCard("default", "gates"), CPU, TrainableGateNet), recipe, Cluster(CPU)
+    )
 
 
 def bias_after(steps, learner):
@@ -31,11 +32,6 @@ def bias_after(steps, learner):
     [({}, 60 + 6 / 7), ({"averaged": False}, 70), ({"averaged": False, "kept_start": 0.25}, 52.5)],
 )
 def test_the_result_is_a_mean_of_late_steps_drawn_back_towards_the_start(changes, expected):
-    assert bias_after(70, learner(replace(DEFAULT, **changes))) == pytest.approx(expected, abs=1e-3)
-
-
-def test_a_run_stored_without_an_average_goes_on_from_its_weights():
-    stored = {name: value for name, value in vars(DEFAULT).items() if name not in ("averaged", "kept_start")}
-    earlier, resumed = learner(DEFAULT), learner(TypeAdapter(Recipe).validate_python(stored))
-    resumed.restore({name: value for name, value in earlier.tensors().items() if "average" not in name})
-    assert torch.equal(resumed.result().network.stem.weight, earlier.model.network.stem.weight)
+    assert bias_after(70, learner(replace(TrainableGateNet.default_recipe, **changes))) == pytest.approx(
+        expected, abs=1e-3
+    )

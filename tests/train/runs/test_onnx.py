@@ -13,7 +13,9 @@ def test_onnx_matches_torch_at_any_size(tmp_path, recipe):
     torch.manual_seed(0)
     run = None
     if recipe == "paper":
-        Model.untrained(ModelCard("paper"), torch.device("cpu")).save(run := tmp_path / "paper.safetensors")
+        Model.untrained(ModelCard("paper", "paper"), torch.device("cpu")).save(
+            run := tmp_path / "paper.safetensors"
+        )
     export_onnx(run, tmp_path / "model.onnx")
     session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
     for size in [(64, 48), (37, 530)]:

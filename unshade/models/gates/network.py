@@ -1,55 +1,29 @@
-"""The default network. It says how much of each log derivative is shading, and how sure it is.
+"""GateNet says how much of each log derivative is shading, and how sure it is.
 
 A weighted Poisson solve then joins the derivatives into a layer. Doubtful ones get little weight,
 so that a mistake stays at the edge where it was made.
 """
-
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from unshade.image.gradients import both_inside, derivatives
-from unshade.poisson import Anchor, Pair, integrate
+from unshade.models.gates.slopes import Slopes, log_shading
+from unshade.models.gates.views import gated_shading
+from unshade.models.logs import log_colour
+from unshade.models.network import LayerPair, Network
+from unshade.poisson import Anchor, Pair
 
-FLOOR = 0.002
-"""Below this share of white, a pixel is taken for noise."""
 _WIDTHS = (16, 32, 64, 96, 128)
 _DEPTHS = (0, 0, 1, 1, 2)
-_ITERATIONS = 7
 _ROUGH_LEVEL = 2
 _HEAD_GAIN = 3  # lets the zeroed head keep up with the layers below it
 _LEAST_WEIGHT = 0.04
 _OUTSIDE_WEIGHT = 0.002  # keeps the pieces of a mask one solvable system
 
 
-class Slopes(NamedTuple):
-    """Derivatives of log shading along x and y."""
-
-    brightness: Pair
-    """(B, 1, ...) each."""
-    tint: Pair
-    """(B, 2, ...) each, in the two colour axes of `log_colour`."""
-    weights: Pair
-    """(B, 1, ...) each."""
-    anchor: Anchor
-    """A rough guess at log shading itself, which keeps errors from adding up over long distances."""
-
-
-def floored_log(values: Tensor) -> Tensor:
-    return 0.5 * torch.log(values * values + FLOOR**2)
-
-
-def log_colour(image: Tensor) -> Tensor:
-    """Log grey, then two axes of log colour that brightness leaves alone."""
-    image = image.clamp_min(0)
-    channels = torch.cat([image.mean(1, keepdim=True), image], 1)
-    grey, red, green, blue = floored_log(channels).unbind(1)
-    return torch.stack([grey, red - blue, green - (red + blue) / 2], 1)
-
-
-class GateNet(nn.Module):
+class GateNet(Network):
     def __init__(self) -> None:
         super().__init__()
         steps = list(zip(_WIDTHS, _WIDTHS[1:], _DEPTHS[1:], strict=False))
@@ -88,6 +62,14 @@ class GateNet(nn.Module):
         )
         return Slopes((x[0], y[0]), (x[1], y[1]), (x[2], y[2]), anchor)
 
+    def layers(self, image: Tensor, mask: Tensor) -> LayerPair:
+        shading = log_shading(self(log_colour(image * mask), mask)).exp()
+        return image / shading, shading
+
+    def predict(self, image: Tensor, mask: Tensor, *, coloured: bool, quick: bool) -> LayerPair:
+        shading = gated_shading(self, image, mask, coloured=coloured, mirrored=not quick).exp()
+        return image / shading, shading
+
     def _unet(self, features: Tensor) -> tuple[list[Tensor], Tensor]:
         height, width = features.shape[2:]
         block = 2 ** len(self.down)
@@ -107,17 +89,6 @@ class GateNet(nn.Module):
         planes = torch.addmm(bias, _HEAD_GAIN * self.head.weight.flatten(1), pixels)
         said = [plane.view_as(features[:, :1])[..., :height, :width].float() for plane in planes.unbind()]
         return said, rough[..., :height, :width]
-
-
-def log_shading(slopes: Slopes) -> Tensor:
-    """(B, 1, H, W), up to a constant."""
-    return integrate(*slopes.brightness, slopes.weights, _ITERATIONS, slopes.anchor)
-
-
-def log_tint(slopes: Slopes) -> Tensor:
-    """The colour of the shading as (B, 3, H, W) logs, with zero mean over channels and over the image."""
-    warm, green = integrate(*slopes.tint, slopes.weights, _ITERATIONS).unbind(1)
-    return torch.stack([warm / 2 - green / 3, green * (2 / 3), -warm / 2 - green / 3], 1)
 
 
 def _full_size(pair: Pair) -> Pair:

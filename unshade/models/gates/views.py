@@ -1,15 +1,16 @@
-"""The default network on several views of one image, whose mistakes partly cancel.
+"""GateNet on several views of one image, whose mistakes partly cancel.
 
 Detail comes from the image and its mirror images. The broad shape comes from shrunk copies, of
 which the network can see the whole.
 """
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import interpolate
 
 from unshade.image.resize import shrunk_size
-from unshade.models.gates import GateNet, Slopes, log_colour, log_shading, log_tint
+from unshade.models.gates.slopes import Slopes, log_shading, log_tint
+from unshade.models.logs import log_colour
 from unshade.poisson import Anchor, Pair
 
 _X, _Y = 3, 2
@@ -20,7 +21,9 @@ _COARSE_REACH = 1 / 20
 """The share of the long side beyond which the shrunk copies have the say. Less puts haloes round edges."""
 
 
-def gated_shading(network: GateNet, image: Tensor, mask: Tensor, *, coloured: bool, mirrored: bool) -> Tensor:
+def gated_shading(
+    network: nn.Module, image: Tensor, mask: Tensor, *, coloured: bool, mirrored: bool
+) -> Tensor:
     """Log shading, (1, 1, H, W) or `coloured` (1, 3, H, W), up to a constant."""
     logs, long_side = log_colour(image), max(image.shape[2:])
     affordable = 4 if mask.numel() <= _MOST_PIXELS_FOR_ALL_MIRRORS else 2
@@ -33,7 +36,7 @@ def gated_shading(network: GateNet, image: Tensor, mask: Tensor, *, coloured: bo
     return log_shading(slopes) + log_tint(slopes) if coloured else log_shading(slopes)
 
 
-def _in_mirror(network: GateNet, logs: Tensor, mask: Tensor, axes: list[int]) -> Slopes:
+def _in_mirror(network: nn.Module, logs: Tensor, mask: Tensor, axes: list[int]) -> Slopes:
     """What the network says of the image flipped along `axes`, flipped back."""
 
     def back(pair: Pair, sign: int = 1) -> Pair:
@@ -63,11 +66,12 @@ def _joined(one: Anchor, other: Anchor) -> Anchor:
     return Anchor(one.values + apart * other.strength / strength.clamp_min(1e-12), strength)
 
 
-def _coarse_reflectance(network: GateNet, image: Tensor, mask: Tensor, long_side: int) -> Tensor:
+def _coarse_reflectance(network: nn.Module, image: Tensor, mask: Tensor, long_side: int) -> Tensor:
     """Log grey reflectance, found at `long_side` and enlarged again."""
     size = shrunk_size(image.shape[3], image.shape[2], long_side)[::-1]
-    cover = interpolate(mask, size, mode="area")
-    logs = log_colour(interpolate(image * mask, size, mode="area") / cover.clamp_min(1e-6))
+    # On the CPU, because Apple's GPUs average by area only where one size divides the other.
+    cover, total = (interpolate(x.cpu(), size, mode="area").to(x.device) for x in (mask, image * mask))
+    logs = log_colour(total / cover.clamp_min(1e-6))
     inside = (cover > 0).float()
     reflectance = (logs[:, :1] - log_shading(network(logs, inside))) * inside
     total, count = interpolate(torch.cat([reflectance, inside]), image.shape[2:], mode="bilinear").split(1)
