@@ -4,6 +4,7 @@ from db.exporting import exported_names
 from db.merging import Merged
 from db.records import (
     Decision,
+    Decoding,
     Flag,
     Frame,
     FrameCheck,
@@ -16,17 +17,20 @@ from db.records import (
     Status,
     Working,
 )
+from db.recovering import Recovered
 from db.store import Store
 from db.verifying import Verification
 
 __all__ = [
     "Decision",
+    "Decoding",
     "Flag",
     "Frame",
     "FrameCheck",
     "Merged",
     "Original",
     "Outline",
+    "Recovered",
     "Run",
     "Scene",
     "SceneCheck",

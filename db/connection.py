@@ -8,14 +8,12 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
-
-from sqlite_utils import Database
 
 from db.schema import APPLICATION_ID, MIGRATIONS
 from unshade.errors import UnshadeError
@@ -46,15 +44,14 @@ class Connection:
         file = Path(path).resolve()
         if file.is_dir() or file.suffix == ".files":
             raise UnshadeError(f"{path} is a folder's name: give the store's file, such as scenes.db")
-        if not file.exists():
-            if not create:
-                raise UnshadeError(
-                    f"no store at {path}: make one with `capture scene` or `capture import`, or give --db"
-                )
+        if not create:
+            _require_index(file, str(path))
+        elif not file.exists():
             file.parent.mkdir(parents=True, exist_ok=True)
             file.touch()
         connection = cls(file, read_only or not (is_writable(file) and is_writable(file.parent)))
-        connection._migrate()
+        with connection._explaining():
+            connection._connect()
         return connection
 
     def close(self) -> None:
@@ -67,43 +64,28 @@ class Connection:
         if self.read_only:
             raise UnshadeError(f"{self.path} is read-only: work on a writable copy of it and its folder")
 
-    @property
-    def db(self) -> Database:
-        """This thread's own connection; a forked child makes a new one too."""
-        if getattr(self._thread, "process", None) != os.getpid():
-            # Even a reader must be able to roll back the journal that a kill has left.
-            mode = "rw" if is_writable(self.path) else "ro"
-            # Not `as_uri`, which makes a Windows share's server an authority that SQLite refuses.
-            uri = f"file:{quote(bytes(self.path))}?mode={mode}"
-            connection = sqlite3.connect(uri, uri=True, timeout=LOCK_WAIT_SECONDS)
-            connection.execute(f"PRAGMA query_only = {self.read_only}")
-            connection.execute("PRAGMA foreign_keys = ON")
-            # Deleting the journal is the commit, so that must reach the disk as well.
-            connection.execute("PRAGMA synchronous = EXTRA")
-            # On macOS a plain sync, an original's too, gets no further than the drive's own cache.
-            connection.execute("PRAGMA fullfsync = ON")
-            self._thread.db = Database(connection, execute_plugins=False)
-            self._thread.process = os.getpid()
-        return self._thread.db
-
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[None]:
-        """All or nothing; an inner one joins the outer. Others wait meanwhile, so keep it short."""
         if write:
             self.require_writable()
-        try:
-            connection = self.db.conn
-            if connection.in_transaction:
+        with self._explaining():
+            sqlite = self._connect()
+            if sqlite.in_transaction:
                 yield
                 return
-            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            with connection:
+            self._thread.after_commit = waiting = list[Callable[[], None]]()
+            sqlite.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            with sqlite:
                 yield
-        except sqlite3.DatabaseError as error:
-            raise UnshadeError(f"{self.path}: {error}: {_cure(error)}") from error
+        for function in waiting:
+            function()
+
+    def after_commit(self, function: Callable[[], None]) -> None:
+        """Call this once the transaction in progress has committed, and never if it fails."""
+        self._thread.after_commit.append(function)
 
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> sqlite3.Cursor:
-        return self.db.conn.execute(sql, parameters)
+        return self._connect().execute(sql, parameters)
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[sqlite3.Row]:
         with self.transaction(write=False):
@@ -127,35 +109,91 @@ class Connection:
         columns = ", ".join(f"{column} = ?" for column in values)
         self.execute(f"UPDATE {table} SET {columns} WHERE id = ?", [*values.values(), row_id])
 
-    def _format(self) -> int:
-        with self.transaction(write=False):
-            version = self.value("PRAGMA user_version")
-            if self.db.table_names() and self.value("PRAGMA application_id") != APPLICATION_ID:
-                raise UnshadeError(f"{self.path} is some other database, not a store: give another --db")
-        if version > len(MIGRATIONS):
-            raise UnshadeError(
-                f"{self.path} is from a newer version of unshade "
-                f"(format {version}; this one reads up to {len(MIGRATIONS)}): upgrade unshade"
-            )
-        return version
+    def _connect(self) -> sqlite3.Connection:
+        """This thread's own connection; a forked child makes a new one too."""
+        if getattr(self._thread, "process", None) != os.getpid():
+            self._thread.sqlite = _connect(self.path, self.read_only)
+            self._thread.process = os.getpid()
+        return self._thread.sqlite
 
-    def _migrate(self) -> None:
-        if self._format() == len(MIGRATIONS):
-            return
-        with self.transaction():
-            # Asked again under the lock: another process may have got here first.
-            for migration in MIGRATIONS[self._format() :]:
-                migration(self.db)
-            self.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            raise UnshadeError(f"{self.path}: {error}: {_cure(error)}") from error
+
+
+def _require_index(file: Path, shown: str) -> None:
+    if file.exists() and file.stat().st_size:
+        return
+    folder = file.with_suffix(".files")
+    if any(folder.glob("originals/*")):
+        raise UnshadeError(
+            f"{shown} is {'empty' if file.exists() else 'missing'}, but {folder.name} still holds its "
+            "photographs: restore it from a backup, or run `curate recover`"
+        )
+    if not file.exists():
+        raise UnshadeError(
+            f"no store at {shown}: make one with `capture scene` or `capture import`, or give --db"
+        )
+
+
+def _connect(path: Path, read_only: bool) -> sqlite3.Connection:
+    """In the current format. A read-only store of an older one is migrated in a temporary copy."""
+    # Even a reader must be able to roll back the journal that a kill has left.
+    mode = "rw" if is_writable(path) else "ro"
+    # Not `as_uri`, which makes a Windows share's server an authority that SQLite refuses.
+    sqlite = sqlite3.connect(f"file:{quote(bytes(path))}?mode={mode}", uri=True, timeout=LOCK_WAIT_SECONDS)
+    # Deleting the journal is the commit, so that must reach the disk as well.
+    sqlite.execute("PRAGMA synchronous = EXTRA")
+    # On macOS a plain sync, an original's too, gets no further than the drive's own cache.
+    sqlite.execute("PRAGMA fullfsync = ON")
+    if _format(sqlite, path) < len(MIGRATIONS):
+        if read_only:
+            with closing(sqlite) as stored:
+                sqlite = sqlite3.connect("")
+                stored.backup(sqlite)
+        _migrate(sqlite, path)
+    sqlite.execute(f"PRAGMA query_only = {read_only}")
+    sqlite.execute("PRAGMA foreign_keys = ON")
+    return sqlite
+
+
+def _format(sqlite: sqlite3.Connection, path: Path) -> int:
+    version, application, tables = sqlite.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version, pragma_application_id"
+    ).fetchone()
+    if tables and application != APPLICATION_ID:
+        raise UnshadeError(f"{path} is some other database, not a store: give another --db")
+    if version > len(MIGRATIONS):
+        raise UnshadeError(
+            f"{path} is from a newer version of unshade "
+            f"(format {version}; this one reads up to {len(MIGRATIONS)}): upgrade unshade"
+        )
+    return version
+
+
+def _migrate(sqlite: sqlite3.Connection, path: Path) -> None:
+    from sqlite_utils import Database
+
+    database = Database(sqlite, execute_plugins=False)
+    sqlite.execute("BEGIN IMMEDIATE")
+    with sqlite:
+        # Asked again under the lock: another process may have got here first.
+        for migration in MIGRATIONS[_format(sqlite, path) :]:
+            migration(database)
+        sqlite.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
 
 def _cure(error: sqlite3.DatabaseError) -> str:
+    rebuild = "restore it from a backup, or rename it and run `curate recover`"
     cures = {
         "SQLITE_BUSY": "another program is holding it; close that and try again",
         "SQLITE_FULL": "free some space and try again; what was saved is safe",
         "SQLITE_IOERR": "check the disk and its free space, then try again",
-        "SQLITE_NOTADB": "it is not a store; give another --db",
-        "SQLITE_CORRUPT": "restore it from a copy; the originals are in the folder beside it",
+        "SQLITE_NOTADB": f"it is not a store; give another --db or, if it was one, {rebuild}",
+        "SQLITE_CORRUPT": rebuild,
         "SQLITE_READONLY": "open it once from where it can be written",
     }
     code = getattr(error, "sqlite_errorname", "")

@@ -2,22 +2,29 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any
+from typing import NamedTuple
 
-from db import queries
+from db import originals
 from db.connection import Connection
-from db.edits.checks import link_duplicates
-from db.edits.intake import free_name, insert_scene
+from db.edits.intake import Row, free_name, insert_frames, insert_scene
 from db.edits.refresh import refresh
-from db.names import first_free
-from db.originals import keep
-from db.records import Original, Scene
+from db.edits.split import link_duplicates
+from db.records import Original
+from db.status import read_flags
 from unshade.errors import UnshadeError
 
-Row = dict[str, Any]
+_SCENE_CHECK = ("flags", "severity", "tolerance", "checked_side")
+_FRAME_CHECK = ("proposed", "flags", "to_reference", "registered", "found_mask", "fixed_mask")
+# Columns that are filled from the other store where they are empty here, and what users call each.
+_FRAME_CHOICES = {
+    "decision": "frame decisions",
+    "scene_decision": "decision",
+    "painted_mask": "painted masks",
+    "imported_mask": "imported masks",
+}
 
 
 @dataclass
@@ -26,126 +33,203 @@ class Merged:
     shared: list[str] = field(default_factory=list)
     """Scenes that both stores had."""
     renamed: dict[str, str] = field(default_factory=dict)
-    disputed: list[str] = field(default_factory=list)
-    """Shared scenes on which the two decided differently; this store's decision stands."""
+    disputed: dict[str, list[str]] = field(default_factory=dict)
+    """By scene, what the two stores have differently, such as "split". This store's stands."""
+    restored: int = 0
+    """How many originals were missing or damaged here, and have been replaced."""
+    left_out: list[str] = field(default_factory=list)
+    """Rejected frames whose original neither store has."""
+
+
+class _Scene(NamedTuple):
+    row: Row
+    frames: list[Row]
 
 
 def merge(connection: Connection, other: Connection, on_file: Callable[[int, int], None]) -> Merged:
-    """Copy what `other` has and this store lacks, all or nothing. Merging twice adds nothing."""
     connection.require_writable()
     if other.path == connection.path:
         raise UnshadeError(f"{connection.path.name} cannot be merged into itself: name the other store")
     with other.transaction(write=False):
-        scenes = [scene for scene in queries.scenes(other) if scene.frames]
-        tables = {
-            table: [dict(row) for row in other.rows(f"SELECT * FROM {table} ORDER BY rowid")]
-            for table in ("scenes", "frames", "masks", "signatures")
-        }
-    _copy_originals(connection, other, tables["frames"], on_file)
+        theirs = _read_scenes(other)
+        masks = other.rows("SELECT id, width, height, bits FROM masks")
+        signatures = dict(map(tuple, other.rows("SELECT scene_id, signature FROM signatures")))
+    merged = Merged()
+    theirs = _copy_originals(connection, other, theirs, merged, on_file)
     with connection.transaction():
-        return _merge_rows(connection, scenes, tables)
-
-
-def _copy_originals(
-    connection: Connection, other: Connection, frames: list[Row], on_file: Callable[[int, int], None]
-) -> None:
-    """Also repairs: a file that is missing or damaged here is copied again."""
-
-    def copy(frame: Row) -> None:
-        source, expected = other.folder / frame["file"], Original(frame["sha256"], frame["file"])
-        if not source.is_file() or keep(connection.folder, source, source.name) != expected:
-            raise UnshadeError(
-                f"{source} is missing or damaged, so nothing was merged: "
-                f"run `curate verify --db {other.path}`"
-            )
-
-    with ThreadPoolExecutor(4) as pool:
-        for done, _ in enumerate(pool.map(copy, frames), 1):
-            on_file(done, len(frames))
-
-
-def _merge_rows(connection: Connection, scenes: list[Scene], tables: dict[str, list[Row]]) -> Merged:
-    merged, ids, groups = Merged(), {}, defaultdict(list)
-    rows = {row["id"]: row for row in tables["scenes"]}
-    frames_of = defaultdict(list)
-    for frame in tables["frames"]:
-        frames_of[frame["scene_id"]].append(frame)
-    ours = {key: scene for scene in queries.scenes(connection) if scene.frames for key in _identities(scene)}
-    connection.db.conn.executemany(
-        "INSERT OR IGNORE INTO masks VALUES (:id, :width, :height, :bits)", tables["masks"]
-    )
-    for scene in scenes:
-        if same := next((ours[key] for key in _identities(scene) if key in ours), None):
-            ids[scene.id] = _join_scene(connection, same, scene, frames_of[scene.id], merged)
-        else:
-            ids[scene.id] = _copy_scene(connection, rows[scene.id], frames_of[scene.id], merged)
-        groups[scene.group].append(ids[scene.id])
-    signatures = [
-        (ids[row["scene_id"]], row["signature"]) for row in tables["signatures"] if row["scene_id"] in ids
-    ]
-    connection.db.conn.executemany("INSERT OR IGNORE INTO signatures VALUES (?, ?)", signatures)
-    refresh(connection, ids.values())
-    for members in groups.values():
-        if len(members) > 1:
-            link_duplicates(connection, members)
+        for mask in masks:
+            connection.execute("INSERT OR IGNORE INTO masks VALUES (?, ?, ?, ?)", tuple(mask))
+        _merge_rows(connection, theirs, signatures, merged)
     return merged
 
 
-def _copy_scene(connection: Connection, row: Row, frames: list[Row], merged: Merged) -> int:
-    name = free_name(connection, row["name"])
+def _read_scenes(connection: Connection) -> list[_Scene]:
+    """Those that have frames."""
+    frames_of = defaultdict(list)
+    for frame in connection.rows("SELECT * FROM frames ORDER BY id"):
+        frames_of[frame["scene_id"]].append(dict(frame))
+    rows = connection.rows("SELECT * FROM scenes ORDER BY id")
+    return [_Scene(dict(row), frames_of[row["id"]]) for row in rows if row["id"] in frames_of]
+
+
+def _copy_originals(
+    connection: Connection,
+    other: Connection,
+    scenes: list[_Scene],
+    merged: Merged,
+    on_file: Callable[[int, int], None],
+) -> list[_Scene]:
+    """Copy what is missing or damaged here. Returns the scenes, less rejected frames that cannot be had."""
+    indexed = {row["file"] for row in connection.rows("SELECT file FROM frames")}
+    files = list({Original(frame["sha256"], frame["file"]) for scene in scenes for frame in scene.frames})
+
+    def copy(original: Original) -> str:
+        # A row must not be able to name a file outside the folder.
+        if original != originals.named(original.sha256, original.file):
+            return "lost"
+        if not originals.fault(connection.folder, original):
+            return "present"
+        if originals.fault(other.folder, original):
+            return "present" if original.file in indexed else "lost"
+        kept = originals.keep(connection.folder, other.folder / original.file, original.file)
+        return "copied" if kept == original else "lost"
+
+    outcome = {}
+    with ThreadPoolExecutor(4) as pool:
+        for original, result in zip(files, pool.map(copy, files), strict=True):
+            outcome[original.file] = result
+            on_file(len(outcome), len(files))
+    merged.restored = sum(outcome.get(file) == "copied" for file in indexed)
+    for scene in scenes:
+        for frame in [frame for frame in scene.frames if outcome[frame["file"]] == "lost"]:
+            name = f"{frame['name']} of {scene.row['name']}"
+            if "rejected" not in (frame["decision"], frame["scene_decision"]):
+                raise UnshadeError(
+                    f"the original of {name} is missing or damaged in {other.path}, so nothing was merged: "
+                    "in that store, import the photograph again or reject the frame"
+                )
+            merged.left_out.append(name)
+            scene.frames.remove(frame)
+    return [scene for scene in scenes if scene.frames]
+
+
+def _merge_rows(
+    connection: Connection, scenes: list[_Scene], signatures: dict[int, bytes], merged: Merged
+) -> None:
+    ours = {key: scene.row["id"] for scene in _read_scenes(connection) for key in _identities(scene)}
+    groups = defaultdict(list)
+    for scene in scenes:
+        if scene_id := next((ours[key] for key in _identities(scene) if key in ours), None):
+            _join(connection, scene_id, scene, merged)
+        else:
+            scene_id = _copy(connection, scene, merged)
+        if signature := signatures.get(scene.row["id"]):
+            connection.execute("INSERT OR IGNORE INTO signatures VALUES (?, ?)", [scene_id, signature])
+        groups[scene.row["twin_group"]].append(scene_id)
+    # A scene that has taken the other store's side also takes its near-duplicates here along.
+    changed = {
+        scene_id
+        for members in groups.values()
+        for scene_id in (*members, *link_duplicates(connection, members))
+    }
+    refresh(connection, changed)
+
+
+def _identities(scene: _Scene) -> list[tuple[object, ...]]:
+    """Closest first: the same files, or a copy of one scene that has since gained frames."""
+    hashes, first = frozenset(frame["sha256"] for frame in scene.frames), scene.frames[0]
+    # One RAW file has two sizes if only one store crops it, and then no mask or registration fits both.
+    size = first["width"], first["height"]
+    return [(size, hashes, scene.row["name"]), (size, hashes), (size, scene.row["created"], first["sha256"])]
+
+
+def _copy(connection: Connection, scene: _Scene, merged: Merged) -> int:
+    name = free_name(connection, scene.row["name"])
     merged.added.append(name)
-    if name != row["name"]:
-        merged.renamed[row["name"]] = name
-    scene_id = insert_scene(connection, row | {"id": None, "name": name})
-    for frame in frames:
-        connection.insert("frames", frame | {"id": None, "scene_id": scene_id})
+    if name != scene.row["name"]:
+        merged.renamed[scene.row["name"]] = name
+    scene_id = insert_scene(connection, scene.row | {"name": name})
+    insert_frames(connection, scene_id, scene.frames)
     return scene_id
 
 
-def _join_scene(connection: Connection, ours: Scene, theirs: Scene, frames: list[Row], merged: Merged) -> int:
-    """Take their new frames and tags, and their decisions wherever none was made here."""
-    merged.shared.append(ours.name)
-    agree = [_agree(ours.decision, theirs.decision), *_join_frames(connection, ours, theirs, frames)]
-    if not all(agree):
-        merged.disputed.append(ours.name)
-    note = ours.note if theirs.note in ours.note else "\n".join(filter(None, (ours.note, theirs.note)))
-    tags = json.dumps(sorted({*ours.tags, *theirs.tags}))
-    connection.update(
-        "scenes", ours.id, {"decision": ours.decision or theirs.decision, "note": note, "tags": tags}
-    )
-    return ours.id
-
-
-def _join_frames(connection: Connection, ours: Scene, theirs: Scene, frames: list[Row]) -> list[bool]:
-    """Says of each frame that both have whether the decisions on it agree."""
-    present = connection.rows("SELECT * FROM frames WHERE scene_id = ? ORDER BY id", [ours.id])
-    unmatched, names, agree = list(present), {row["name"] for row in present}, []
-    for frame in frames:
-        if not _agree(ours.decision, theirs.decision):
-            frame = frame | {"scene_decision": None}
-        if same := next((row for row in unmatched if row["sha256"] == frame["sha256"]), None):
-            unmatched.remove(same)
-            agree.append(_agree(same["decision"], frame["decision"]))
-            personal = ("decision", "scene_decision", "painted_mask")
-            connection.update(
-                "frames", same["id"], {column: same[column] or frame[column] for column in personal}
-            )
+def _join(connection: Connection, scene_id: int, theirs: _Scene, merged: Merged) -> None:
+    """Take what was done there and not here. Where both did something else, this store's stands."""
+    ours = dict(connection.rows("SELECT * FROM scenes WHERE id = ?", [scene_id])[0])
+    frames = [
+        dict(row)
+        for row in connection.rows("SELECT * FROM frames WHERE scene_id = ? ORDER BY id", [scene_id])
+    ]
+    disputed = set(_join_choices(ours, theirs.row))
+    pairs, only_ours, only_theirs = [], list(frames), []
+    for frame in theirs.frames:
+        if "decision" in disputed:
+            frame["scene_decision"] = None
+        if same := next((row for row in only_ours if row["sha256"] == frame["sha256"]), None):
+            only_ours.remove(same)
+            pairs.append((same, frame))
         else:
-            name = first_free(frame["name"], names.__contains__, keep_suffix=True)
-            names.add(name)
-            # Their check never saw it beside all of our frames.
-            connection.insert(
-                "frames", frame | {"id": None, "scene_id": ours.id, "name": name, "proposed": None}
-            )
-            connection.update("scenes", ours.id, {"checked_side": None})
-    return agree
+            only_theirs.append(frame)
+    disputed.update(_join_checks(ours, theirs.row, pairs, only_ours, only_theirs))
+    for our_frame, their_frame in pairs:
+        if their_frame["imported_mask"] and not our_frame["imported_mask"]:
+            ours["checked_side"] = None
+        disputed.update(
+            word for column, word in _FRAME_CHOICES.items() if not _fill(our_frame, their_frame, column)
+        )
+    connection.update("scenes", scene_id, ours)
+    for frame in frames:
+        connection.update("frames", frame["id"], frame)
+    insert_frames(connection, scene_id, only_theirs)
+    merged.shared.append(ours["name"])
+    if disputed:
+        merged.disputed[ours["name"]] = sorted(disputed)
 
 
-def _agree(ours: str | None, theirs: str | None) -> bool:
-    return not ours or not theirs or ours == theirs
+def _fill(ours: Row, theirs: Row, column: str) -> bool:
+    """Take their value if there is none here. Returns whether the two agree."""
+    ours[column] = ours[column] or theirs[column]
+    return theirs[column] in (None, ours[column])
 
 
-def _identities(scene: Scene) -> list[tuple[object, ...]]:
-    """Closest first: the same files, or a copy of one scene that has since gained frames."""
-    hashes = frozenset(frame.sha256 for frame in scene.frames)
-    return [(hashes, scene.name), (hashes,), (scene.created, scene.frames[0].sha256)]
+def _join_choices(ours: Row, theirs: Row) -> Iterator[str]:
+    """Change our row, and name what the two disagree on."""
+    if not _fill(ours, theirs, "decision"):
+        yield "decision"
+    if theirs["split_decided"] and not ours["split_decided"]:
+        ours |= {"split": theirs["split"], "split_decided": True}
+    if theirs["split_decided"] and ours["split"] != theirs["split"]:
+        yield "split"
+    if theirs["note"] not in ours["note"]:
+        ours["note"] = (
+            theirs["note"] if ours["note"] in theirs["note"] else f"{ours['note']}\n{theirs['note']}"
+        )
+    ours["tags"] = json.dumps(sorted({*json.loads(ours["tags"]), *json.loads(theirs["tags"])}))
+    ours["subtract"] |= theirs["subtract"]
+
+
+def _join_checks(
+    ours: Row, theirs: Row, pairs: list[tuple[Row, Row]], only_ours: list[Row], only_theirs: list[Row]
+) -> Iterator[str]:
+    """Keep one store's check whole, since its frames share a reference: theirs if it has fixed more."""
+    our_fixes, their_fixes = ({fix for pair in pairs for fix in _fixes(pair[side])} for side in (0, 1))
+    alike = ours["encoding"] == theirs["encoding"]
+    if not alike:
+        yield "encoding"
+    newer = their_fixes > our_fixes or (
+        their_fixes == our_fixes and theirs["checked_side"] and not ours["checked_side"]
+    )
+    if take := alike and newer:
+        ours |= {column: theirs[column] for column in _SCENE_CHECK}
+        for our_frame, their_frame in pairs:
+            our_frame |= {column: their_frame[column] for column in _FRAME_CHECK}
+    elif their_fixes - our_fixes:
+        yield "fix"
+    for unseen in only_ours if take else only_theirs:
+        if not unseen["lights_off"]:
+            unseen["proposed"] = ours["checked_side"] = None
+
+
+def _fixes(frame: Row) -> set[tuple[str, str]]:
+    done = [flag.name for flag in read_flags(frame["flags"]) if flag.fixed]
+    return {(frame["sha256"], what) for what in [*done, *["registered"] * frame["registered"]]}

@@ -9,8 +9,8 @@ from typing import Any, cast
 
 from db.connection import Connection
 from db.names import stored_text
-from db.records import FEWEST_FRAMES, Decoding, Flag, Frame, Outline, Scene, Status
-from db.status import STATUS_COLUMNS, frame_status
+from db.records import Decoding, Frame, Outline, Scene, Status
+from db.status import STATUS_COLUMNS, frame_flags, frame_status, read_flags
 from unshade.errors import UnshadeError
 
 
@@ -47,8 +47,11 @@ def accepted_scenes(connection: Connection, side: int) -> list[Scene]:
     usable = []
     for scene in _scenes_where(connection, "status = 'accepted'"):
         frames = tuple(frame for frame in scene.frames if frame.status == "accepted")
-        if len(frames) < FEWEST_FRAMES:
-            continue
+        if not scene.checked_side and any(frame.to_reference is None for frame in frames):
+            raise UnshadeError(
+                f"scene {scene.name!r} is accepted but was never checked, so its frames may be "
+                "misaligned: run `curate check` first"
+            )
         if scene.checked_side and scene.checked_side < min(side, max(frames[0].size)):
             raise UnshadeError(
                 f"scene {scene.name!r} was checked at {scene.checked_side} px only: "
@@ -114,13 +117,11 @@ def _scenes_where(connection: Connection, condition: str, parameters: Sequence[A
     return [_scene(scene, frames_of[scene["id"]]) for scene in rows]
 
 
-def _flags(text: str) -> tuple[Flag, ...]:
-    return () if text == "[]" else tuple(Flag(*fields) for fields in json.loads(text))
-
-
 def _scene(row: Row, frames: list[Row]) -> Scene:
     balance = json.loads(row["balance"])
-    decoding = Decoding(row["encoding"], tuple(balance) if balance else None, row["orientation"])
+    decoding = Decoding(
+        row["encoding"], tuple(balance) if balance else None, row["orientation"], bool(row["legacy"])
+    )
     lights_off = next((_frame(frame, decoding, None) for frame in frames[::-1] if frame["lights_off"]), None)
     ambient = _ambient(lights_off, frames, decoding) if row["subtract"] and lights_off else None
     return Scene(
@@ -135,11 +136,12 @@ def _scene(row: Row, frames: list[Row]) -> Scene:
         details=json.loads(row["details"]),
         frames=tuple(_frame(frame, decoding, ambient) for frame in frames if not frame["lights_off"]),
         lights_off=lights_off,
-        flags=_flags(row["flags"]),
+        flags=read_flags(row["flags"]),
         severity=row["severity"],
         tolerance=row["tolerance"],
         checked_side=row["checked_side"],
         split=row["split"],
+        split_decided=bool(row["split_decided"]),
         group=row["twin_group"],
         tags=tuple(json.loads(row["tags"])),
         note=row["note"],
@@ -157,7 +159,7 @@ def _ambient(lights_off: Frame, frames: list[Row], decoding: Decoding) -> Frame 
 
 
 def _frame(row: Row, decoding: Decoding, ambient: Frame | None) -> Frame:
-    flags = _flags(row["flags"])
+    flags = frame_flags(row)
     return Frame(
         id=row["id"],
         scene_id=row["scene_id"],

@@ -25,7 +25,7 @@ class Flag(NamedTuple):
     holds: bool = True
     """Whether it holds its frame in review; if not, it only informs."""
     fixed: bool = False
-    """Mended by registering or masking, and seen to pass since."""
+    """Whether registering or masking has removed the fault, as a second check confirmed."""
 
 
 class Original(NamedTuple):
@@ -41,6 +41,8 @@ class Decoding(NamedTuple):
     encoding: str | None
     balance: tuple[float, ...] | None
     orientation: int | None
+    legacy: bool = False
+    """Set on scenes from format 1, whose RAW files stay uncropped so that their masks still fit."""
 
 
 class Working(NamedTuple):
@@ -109,7 +111,9 @@ class Scene:
     checked_side: int | None
     """The working size of the check; None until every frame has been through one."""
     split: Split | None
-    """Dealt when the scene is first accepted, and kept."""
+    """Given when the scene is first accepted, and kept."""
+    split_decided: bool
+    """Whether a person chose its side."""
     group: int
     """Shared by near-duplicate scenes."""
     tags: tuple[str, ...]
@@ -169,6 +173,8 @@ class FrameCheck:
     """Set only for a frame that really moved: noise alone must never warp one."""
     excluded: np.ndarray | None = None
     """(H, W) bool of any size in the frame's own coordinates: True where something moved."""
+    left_out: bool = False
+    """It repeats another frame, and counts as rejected unless a person accepts it by itself."""
 
 
 @dataclass(frozen=True)

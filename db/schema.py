@@ -1,8 +1,12 @@
 """The tables, as a list of migrations. A store's format is the number of them that it has had."""
 
-from collections.abc import Callable
+from __future__ import annotations
 
-from sqlite_utils import Database
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
 
 APPLICATION_ID = int.from_bytes(b"UNSH")
 
@@ -61,4 +65,29 @@ def _create_frames(db: Database) -> None:
     frames.create_index(["sha256"])
 
 
-MIGRATIONS: list[Callable[[Database], None]] = [_format_1]
+def _format_2(db: Database) -> None:
+    added = {
+        "actions": ["author TEXT", "history TEXT", "undone INTEGER"],
+        "scenes": ["legacy INTEGER NOT NULL DEFAULT 0", "split_decided INTEGER NOT NULL DEFAULT 0"],
+        "frames": ["fixed_mask TEXT REFERENCES masks(id)", "uncovered INTEGER NOT NULL DEFAULT 0"],
+    }
+    for table, columns in added.items():
+        for column in columns:
+            db.execute(f"ALTER TABLE {table} ADD COLUMN {column}")
+    # Their sizes, masks and registration were made before RAW files were cropped.
+    db.execute("UPDATE scenes SET legacy = 1")
+    db.execute("""
+        UPDATE scenes SET split_decided = 1 WHERE (id, split) IN (
+            SELECT json_extract(value, '$[0][0]'), json_extract(value, '$[0][3].split')
+            FROM actions, json_each(changes))""")
+    db.execute("""
+        UPDATE frames SET fixed_mask = coalesce(painted_mask, found_mask) WHERE found_mask IS NOT NULL
+            AND EXISTS (SELECT 1 FROM json_each(flags) WHERE json_extract(value, '$[4]'))""")
+    db.execute("""
+        UPDATE scenes SET status = 'review', waiting = 1 WHERE decision = 'accepted' AND 2 > (
+            SELECT count(*) FROM frames WHERE scene_id = scenes.id AND NOT lights_off
+            AND scene_decision IS NOT 'rejected'
+            AND coalesce(frames.decision, scene_decision, proposed) = 'accepted')""")
+
+
+MIGRATIONS: list[Callable[[Database], None]] = [_format_1, _format_2]

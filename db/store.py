@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from db import merging, originals, queries, verifying
+from db import catalogue, merging, originals, queries, recovering, verifying
 from db.connection import Connection
 from db.edits import checks, decisions, intake, runs
 from db.names import stored_text
@@ -47,8 +47,11 @@ class Store:
         read_only: bool = False,
         working_side: int = WORKING_SIDE,
     ) -> Self:
-        """Open the store at `path`, bringing an older format up to date."""
-        return cls(Connection.open(path, create, read_only), working_side)
+        """Open the store at `path`. An older format is brought up to date, unless it is read-only."""
+        connection = Connection.open(path, create, read_only)
+        if not connection.read_only:
+            catalogue.begin(connection)
+        return cls(connection, working_side)
 
     def close(self) -> None:
         self.connection.close()
@@ -74,6 +77,10 @@ class Store:
     def at_size(self, working_side: int) -> Self:
         """This store, with its connections and its steps of undo, at another working size."""
         return type(self)(self.connection, working_side, self._history)
+
+    def with_history(self, name: str) -> Self:
+        """This store, with undo and redo reaching only the steps that this login makes under that name."""
+        return type(self)(self.connection, self.working_side, History(self.connection, name))
 
     def require_writable(self) -> None:
         self.connection.require_writable()
@@ -149,9 +156,9 @@ class Store:
         """Where the untouched file lies. Read it; never write it."""
         return self.folder / frame.file
 
-    def decode(self, frame: Frame) -> "Photo":
-        """From the original, at the working size, with what its file says."""
-        return self._pixels.decode(frame)
+    def decode(self, frame: Frame, *, full_size: bool = False) -> "Photo":
+        """From the original, which must be intact, with what its file says. Nothing is cached."""
+        return self._pixels.decode(frame, full_size)
 
     def working(self, frame: Frame) -> Working:
         """The frame at the working size, unregistered. Decoded once, then read from the cache."""
@@ -165,13 +172,18 @@ class Store:
         """What a person, or else the check, has masked out, in the frame's own coordinates."""
         return self._pixels.excluded(frame, shape)
 
+    def aligned(self, frame: Frame, *, full_size: bool = False) -> Working:
+        """`prepared`, with clipped pixels told apart from masked ones. Full size is never cached."""
+        return self._pixels.aligned(frame, full_size)
+
     def prepared(self, frame: Frame) -> tuple[np.ndarray, np.ndarray]:
         """Linear (H, W, 3) pixels in the scene's coordinates, and the (H, W) mask of those to trust.
 
         Masked, clipped and transparent pixels are not valid, nor those that registration brings in
         from beyond the edge. The lights-off frame is subtracted if the scene asks for that.
         """
-        return self._pixels.prepared(frame)
+        pixels, clipped, valid = self.aligned(frame)
+        return pixels, valid & ~clipped
 
     # Adding scenes and frames
 
@@ -188,6 +200,7 @@ class Store:
         encoding: str | None = None,
         balance: Sequence[float] | None = None,
         orientation: int | None = None,
+        legacy: bool = False,
         subtract: bool = False,
         split: Split | None = None,
         details: dict[str, Any] | None = None,
@@ -198,7 +211,12 @@ class Store:
         """
         gains = None if balance is None else [float(gain) for gain in balance]
         row = {"name": stored_text(name), "virtual": virtual, "source": source and stored_text(source)}
-        row |= {"encoding": encoding, "balance": json.dumps(gains), "orientation": orientation}
+        row |= {
+            "encoding": encoding,
+            "balance": json.dumps(gains),
+            "orientation": orientation,
+            "legacy": legacy,
+        }
         row |= {"subtract": subtract, "split": split, "details": json.dumps(details or {})}
         return intake.add_scene(self.connection, row)
 
@@ -239,21 +257,46 @@ class Store:
         original = source if isinstance(source, Original) else self.keep(source, name)
         row = {"scene_id": scene.id, **original._asdict(), "width": int(size[0]), "height": int(size[1])}
         row |= {"linear": bool(linear), "light": light, "lights_off": lights_off, "orientation": orientation}
-        row |= {"settings": json.dumps(settings or {}, default=str)}
-        return intake.add_frame(self.connection, row, stored_text(name), valid)
+        row |= {"name": stored_text(name), "settings": json.dumps(settings or {}, default=str)}
+        return intake.add_frame(self.connection, row, valid)
+
+    def restore(self, frame: Frame, source: Path) -> bool:
+        """Replace the frame's original with this copy of it, if it is missing or damaged. Says if it was."""
+        return bool(originals.fault(self.folder, frame)) and self.keep(source, frame.file).file == frame.file
+
+    def set_imported_mask(self, frame: Frame, valid: np.ndarray) -> bool:
+        """Give a frame the mask that came with it. Says if that is a change, which calls for a new check."""
+        return intake.set_imported_mask(self.connection, frame, valid)
+
+    def import_lock(self) -> AbstractContextManager[object]:
+        """Hold it from looking for a folder's scene until that is saved, so that two imports make one."""
+        from filelock import FileLock
+
+        return FileLock(self.folder / "import.lock")
+
+    def set_aside(self, frame: Frame) -> None:
+        """Reject a frame that is being shot again. This is part of shooting, so no undo takes it back."""
+        decisions.set_aside(self.connection, frame)
 
     # What the checks found
 
     def record_check(self, scene: Scene, check: SceneCheck) -> Scene:
-        """Store a check made at this store's working size. Returns the scene as it now stands."""
+        """Store a check made at this store's working size. Returns the scene as it now stands.
+
+        The check is dropped if `changed_since(scene)`, so that it never overwrites later work.
+        """
         return checks.record_check(self.connection, scene, check, self.working_side)
 
+    def changed_since(self, scene: Scene) -> bool:
+        """Whether its encoding, masks, fix or check have changed since this record of it was read."""
+        return checks.changed_since(self.connection, scene)
+
     def record_fix(self, scene: Scene, check: SceneCheck) -> Scene:
-        """Store the check that followed a fix, as one step of undo."""
+        """Store the check that followed a fix, as one step of undo. Refused if `changed_since(scene)`."""
         return checks.record_fix(self._history, scene, check, self.working_side)
 
     def link_duplicates(self, scene_ids: Iterable[int]) -> None:
-        """Keep these scenes, and any already linked to them, on one side of the split: the oldest's."""
+        """Keep these scenes, and any already linked to them, on one side of the split."""
         checks.link_duplicates(self.connection, scene_ids)
 
     # What a person decides. Each call is one step of undo.
@@ -264,6 +307,8 @@ class Store:
         A frame that was rejected by itself stays so.
         """
         decisions.decide(self._history, scenes, decision)
+        if decision == "rejected":
+            self._pixels.cache.forget([frame for scene in scenes for frame in scene.all_frames])
 
     def decide_frames(self, frames: Sequence[Frame], decision: Decision | None) -> None:
         """Accept or reject single frames; None leaves them to their scene and its check again."""
@@ -288,12 +333,23 @@ class Store:
         return self._history.one_step(label)
 
     def undo(self) -> Undone | None:
-        """Take back the latest decision, fix, mask, tag, note or move. None if there is none."""
+        """Take back the latest decision, fix, mask, tag, note or move. None if there is none.
+
+        A store that has made steps reaches only those. A newly opened one reaches all of this login's.
+        """
         return self._history.undo()
+
+    def redo(self) -> Undone | None:
+        """Make again the step that was last undone, unless a new one has been made since."""
+        return self._history.redo()
 
     def last_action(self) -> str | None:
         """What `undo` would take back."""
-        return self._history.last_action()
+        return self._history.next_label(forwards=False)
+
+    def next_redo(self) -> str | None:
+        """What `redo` would make again."""
+        return self._history.next_label(forwards=True)
 
     # The store as a whole
 
@@ -311,3 +367,7 @@ class Store:
     def verify(self, on_file: OnFile = lambda done, total: None) -> verifying.Verification:
         """Look for damage, and change nothing."""
         return verifying.verify(self.connection, on_file)
+
+    def recover(self) -> recovering.Recovered:
+        """Make scenes again of the originals that the index has lost. They come back unchecked."""
+        return recovering.recover(self.connection)

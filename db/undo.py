@@ -1,16 +1,20 @@
-"""Changes that a person makes, logged so that they can be undone."""
+"""Changes that a person makes, logged so that they can be undone and redone."""
 
+import getpass
 import json
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from sqlite3 import Row
 from typing import Any, NamedTuple
 
 from db.connection import Connection, now
+from db.edits import split
 from db.edits.refresh import refresh
 from db.names import stored_text
 
-AMONG = "FROM actions WHERE id IN (SELECT value FROM json_each(?))"
+_LAST_DONE = "undone IS NULL ORDER BY id DESC"
+_LAST_UNDONE = "undone IS NOT NULL ORDER BY undone DESC"
 
 
 class Edit(NamedTuple):
@@ -28,43 +32,29 @@ class Undone(NamedTuple):
 
 
 class History:
-    def __init__(self, connection: Connection) -> None:
+    """One person's steps. Each is logged under their login and under the name of the history.
+
+    A history gets its name from the caller, or a random one at its first step. From then on it
+    reaches only its own steps. Until then it reaches all of this login's, as `curate undo` must.
+    """
+
+    def __init__(self, connection: Connection, name: str | None = None) -> None:
         self.connection = connection
-        self._own_actions: list[int] = []
+        self._name = name
 
     def undo(self) -> Undone | None:
-        """Take back the latest decision, fix, mask, tag, note or move. None if there is none."""
-        with self.connection.transaction():
-            if not (action := self._next_to_undo("*")):
-                return None
-            changes = [(Edit(*edit), before) for edit, before in json.loads(action["changes"])]
-            for edit, before in reversed(changes):
-                # What has changed again since, as by a newer check, stays as it is.
-                if self._current(edit) == edit.values:
-                    self._restore(edit, before)
-            self.connection.execute("DELETE FROM actions WHERE id = ?", [action["id"]])
-            scene_ids = sorted({edit.scene_id for edit, _ in changes})
-            refresh(self.connection, scene_ids)
-            return Undone(action["label"], scene_ids)
+        return self._replay(forwards=False)
 
-    def last_action(self) -> str | None:
-        """What `undo` would take back."""
-        action = self._next_to_undo("label")
+    def redo(self) -> Undone | None:
+        return self._replay(forwards=True)
+
+    def next_label(self, forwards: bool) -> str | None:
+        action = self._next("label", forwards)
         return action["label"] if action else None
 
     @contextmanager
-    def one_step(self, label: str) -> Iterator[None]:
-        """Make what the block does one step of undo, without holding the lock meanwhile."""
-        start = len(self._own_actions)
-        try:
-            yield
-        finally:
-            if len(actions := self._own_actions[start:]) > 1:
-                self._join(actions, label)
-
-    @contextmanager
     def step(self, label: str) -> Iterator[list[Edit]]:
-        """Apply the edits that the block appends, as one step of undo."""
+        """Apply the edits that the block appends, as one step."""
         with self.connection.transaction():
             edits: list[Edit] = []
             yield edits
@@ -77,39 +67,72 @@ class History:
                 self._log(label, changes)
                 refresh(self.connection, {edit.scene_id for edit, _ in changes})
 
-    def _next_to_undo(self, columns: str) -> Row | None:
-        """This process's own come first, so that a reviewer never undoes the photographer's retake."""
+    @contextmanager
+    def one_step(self, label: str) -> Iterator[None]:
+        start = self.connection.value("SELECT max(id) FROM actions") or 0
+        try:
+            yield
+        finally:
+            own, values = (
+                "FROM actions WHERE history = ? AND author = ? AND id > ?",
+                [self._name, _login(), start],
+            )
+            with self.connection.transaction():
+                if len(rows := self.connection.rows(f"SELECT changes {own} ORDER BY id", values)) > 1:
+                    self.connection.execute(f"DELETE {own}", values)
+                    self._log(label, [change for row in rows for change in json.loads(row["changes"])])
+
+    def _replay(self, forwards: bool) -> Undone | None:
+        with self.connection.transaction():
+            if not (action := self._next("*", forwards)):
+                return None
+            changes = [(Edit(*edit), before) for edit, before in json.loads(action["changes"])]
+            moved = set()
+            for edit, before in changes if forwards else reversed(changes):
+                old, new = (before, edit.values) if forwards else (edit.values, before)
+                # What has changed again since, as by a newer check or another person, stays as it is.
+                if self._current(edit) == old:
+                    self.connection.update(edit.table, edit.row_id, new)
+                    if "split" in new:
+                        moved.add(edit.scene_id)
+            followers = {twin for scene_id in moved for twin in split.follow(self.connection, scene_id)}
+            undone = None if forwards else self.connection.next_number("actions", "undone")
+            self.connection.update("actions", action["id"], {"undone": undone})
+            scene_ids = {edit.scene_id for edit, _ in changes}
+            refresh(self.connection, scene_ids | followers)
+            return Undone(action["label"], sorted(scene_ids))
+
+    def _reach(self) -> tuple[str, list[str]]:
+        """The condition on the steps that this history can undo. Those from format 1 have no author."""
+        if self._name:
+            return "author = ? AND history = ?", [_login(), self._name]
+        return "(author = ? OR author IS NULL)", [_login()]
+
+    def _next(self, columns: str, forwards: bool) -> Row | None:
+        reach, values = self._reach()
+        order = _LAST_UNDONE if forwards else _LAST_DONE
         rows = self.connection.rows(
-            f"SELECT {columns} {AMONG} ORDER BY id DESC LIMIT 1", [json.dumps(self._own_actions)]
+            f"SELECT {columns} FROM actions WHERE {reach} AND {order} LIMIT 1", values
         )
-        return next(
-            iter(rows or self.connection.rows(f"SELECT {columns} FROM actions ORDER BY id DESC LIMIT 1")),
-            None,
-        )
+        return rows[0] if rows else None
 
     def _log(self, label: str, changes: list[Any]) -> None:
-        action_id = self.connection.next_number("actions", "id")
-        row = {"id": action_id, "time": now(), "label": stored_text(label), "changes": json.dumps(changes)}
-        self._own_actions.append(self.connection.insert("actions", row))
-
-    def _join(self, actions: list[int], label: str) -> None:
-        with self.connection.transaction():
-            rows = self.connection.rows(f"SELECT changes {AMONG} ORDER BY id", [json.dumps(actions)])
-            self.connection.execute(f"DELETE {AMONG}", [json.dumps(actions)])
-            if rows:
-                self._log(label, [change for row in rows for change in json.loads(row["changes"])])
-
-    def _restore(self, edit: Edit, before: dict[str, Any]) -> None:
-        self.connection.update(edit.table, edit.row_id, before)
-        if "split" in before:
-            # Near-duplicates found since the move go back with it.
-            group = "twin_group = (SELECT twin_group FROM scenes WHERE id = ?)"
-            self.connection.execute(
-                f"UPDATE scenes SET split = ? WHERE {group}", [before["split"], edit.row_id]
-            )
+        reach, values = self._reach()
+        self.connection.execute(f"DELETE FROM actions WHERE {reach} AND undone IS NOT NULL", values)
+        self._name = self._name or secrets.token_hex(8)
+        row = {"id": self.connection.next_number("actions", "id"), "time": now(), "label": stored_text(label)}
+        row |= {"changes": json.dumps(changes), "author": _login(), "history": self._name}
+        self.connection.insert("actions", row)
 
     def _current(self, edit: Edit) -> dict[str, Any] | None:
-        rows = self.connection.rows(
-            f"SELECT {', '.join(edit.values)} FROM {edit.table} WHERE id = ?", [edit.row_id]
-        )
+        columns = ", ".join(edit.values)
+        rows = self.connection.rows(f"SELECT {columns} FROM {edit.table} WHERE id = ?", [edit.row_id])
         return dict(rows[0]) if rows else None
+
+
+def _login() -> str:
+    try:
+        return stored_text(getpass.getuser())
+    except (KeyError, OSError):
+        # A container's user often has no name.
+        return "unknown"

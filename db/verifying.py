@@ -7,67 +7,66 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+from db import catalogue
 from db.connection import Connection
-from db.originals import file_hash
+from db.originals import fault
 from db.pixels.masks import mask_id
+from db.records import Original
 from db.status import STATUS_COLUMNS, frame_status, scene_status
 
-BATCH = 16
+_FILES_PER_TASK = 16
 
 
 class Verification(NamedTuple):
     files: int
     problems: list[str]
-    strays: list[Path]
-    """Files that no row names, as an interrupted import leaves. They do no harm."""
+    leftovers: list[Path]
+    """Files that never became frames, because a command was interrupted. They do no harm."""
 
 
 def verify(connection: Connection, on_file: Callable[[int, int], None]) -> Verification:
-    """Look for damage, and change nothing."""
+    # Read before the rows, so that a frame which is being added is not taken for a lost one.
+    listed = {entry["frame"]["file"] for entry in catalogue.read(connection)}
     problems = list(_row_problems(connection))
     frames = connection.rows(
         "SELECT scenes.name AS scene, frames.name, file, sha256 FROM frames "
         "JOIN scenes ON scenes.id = scene_id ORDER BY frames.id"
     )
-    hashes = {frame["file"]: frame["sha256"] for frame in frames}
-    if hashes and not connection.folder.is_dir():
-        return Verification(
-            0, [*problems, f"the folder {connection.folder} is missing: move it with the store"], []
-        )
-    faults = _faults(connection, hashes, on_file)
-    for scene, name, file, _ in frames:
-        if faults[file]:
-            problems.append(f"{name} of {scene}: {connection.folder.name}/{file} {faults[file]}")
-    strays = [
-        path for path in connection.folder.glob("originals/*") if f"originals/{path.name}" not in hashes
+    folder, indexed = connection.folder, {row["file"]: Original(row["sha256"], row["file"]) for row in frames}
+    if indexed and not folder.is_dir():
+        return Verification(0, [*problems, f"the folder {folder} is missing: move it with the store"], [])
+    faults = _faults(folder, list(indexed.values()), on_file)
+    problems += [
+        f"{name} of {scene}: {folder.name}/{file} {faults[file]}"
+        for scene, name, file, _ in frames
+        if faults[file]
     ]
-    return Verification(len(hashes), problems, strays)
+    strays = {f"originals/{path.name}" for path in folder.glob("originals/*")} - indexed.keys()
+    if lost := strays & listed:
+        problems.append(
+            f"{connection.path.name} has lost the record of {len(lost):,} of the originals in {folder.name}: "
+            "restore it from a backup, or run `curate recover`"
+        )
+    return Verification(len(indexed), problems, [folder / file for file in sorted(strays - lost)])
 
 
 def _faults(
-    connection: Connection, hashes: dict[str, str], on_file: Callable[[int, int], None]
+    folder: Path, files: list[Original], on_file: Callable[[int, int], None]
 ) -> dict[str, str | None]:
-    def read(files: list[str]) -> dict[str, str | None]:
-        return {file: _fault(connection, file, hashes[file]) for file in files}
+    def read(start: int) -> dict[str, str | None]:
+        return {original.file: fault(folder, original) for original in files[start : start + _FILES_PER_TASK]}
 
-    files, faults = list(hashes), {}
+    faults = {}
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        for found in pool.map(read, (files[start : start + BATCH] for start in range(0, len(files), BATCH))):
+        for found in pool.map(read, range(0, len(files), _FILES_PER_TASK)):
             faults.update(found)
             on_file(len(faults), len(files))
     return faults
 
 
-def _fault(connection: Connection, file: str, sha256: str) -> str | None:
-    try:
-        return None if file_hash(connection.folder / file) == sha256 else "has changed"
-    except FileNotFoundError:
-        return "is missing"
-    except OSError as error:
-        return f"cannot be read ({error.strerror})"
-
-
 def _row_problems(connection: Connection) -> Iterator[str]:
+    if not connection.path.stat().st_size:
+        yield f"{connection.path.name} is an empty file: restore it from a backup"
     yield from (
         f"{connection.path.name}: {row[0]}"
         for row in connection.rows("PRAGMA integrity_check")
@@ -77,7 +76,7 @@ def _row_problems(connection: Connection) -> Iterator[str]:
         yield f"row {row_id} of {table} names a row of {parent} that is not there"
     for name, *content in connection.rows("SELECT id, width, height, bits FROM masks"):
         if mask_id(*content) != name:
-            yield f"mask {name} has changed"
+            yield f"mask {name} is damaged"
     yield from _status_problems(connection)
 
 

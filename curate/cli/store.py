@@ -69,16 +69,18 @@ def export(
 
 def _print_verification(verification: "Verification") -> None:
     report.say(*verification.problems)
-    if verification.strays:
+    if verification.leftovers:
         report.say(
-            f"{report.counted(len(verification.strays), 'file')} that no frame names, "
-            "as an interrupted command leaves:"
+            f"An interrupted command left {report.counted(len(verification.leftovers), 'file')} "
+            "that never became a frame:",
+            *(f"  {path}" for path in verification.leftovers),
         )
-        report.say(*(f"  {path}" for path in verification.strays))
     if verification.problems:
-        problems = report.counted(len(verification.problems), "problem")
-        raise UnshadeError(f"found {problems}: `curate merge` with a sound copy restores lost files")
-    report.say(f"The store is sound: checked its rows and {report.counted(verification.files, 'original')}.")
+        raise UnshadeError(
+            f"found {report.counted(len(verification.problems), 'problem')}, listed above. To replace a "
+            "missing or damaged original, import its folder again or `curate merge` a backup of the store."
+        )
+    report.say(f"No damage found in the index or in its {report.counted(verification.files, 'original')}.")
 
 
 def _print_merged(merged: "Merged") -> None:

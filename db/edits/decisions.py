@@ -1,4 +1,4 @@
-"""What a person decides. No check overrides it, and each call is one step of undo."""
+"""What a person decides. No check overrides it."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -7,6 +7,7 @@ import numpy as np
 
 from db import queries
 from db.connection import Connection
+from db.edits.refresh import refresh
 from db.names import stored_text
 from db.pixels.masks import save_mask
 from db.records import Decision, Frame, Scene, Split
@@ -28,6 +29,12 @@ def decide_frames(history: History, frames: Sequence[Frame], decision: Decision 
         edits += [_frame_edit(frame, decision=decision) for frame in frames]
 
 
+def set_aside(connection: Connection, frame: Frame) -> None:
+    with connection.transaction():
+        connection.update("frames", frame.id, {"decision": "rejected"})
+        refresh(connection, [frame.scene_id])
+
+
 def tag(history: History, scenes: Sequence[Scene], add: Iterable[str], remove: Iterable[str]) -> None:
     added, removed = ({stored_text(tag).strip() for tag in tags} - {""} for tags in (add, remove))
     with history.step(f"tag {_named(scenes)}") as edits:
@@ -43,7 +50,7 @@ def set_note(history: History, scene: Scene, note: str) -> None:
 def set_split(history: History, scenes: Sequence[Scene], split: Split) -> list[Scene]:
     with history.step(f"move {_named(scenes)} to {split}") as edits:
         moved = queries.scenes_in_groups(history.connection, (scene.group for scene in scenes))
-        edits += [_scene_edit(scene, split=split) for scene in moved]
+        edits += [_scene_edit(scene, split=split, split_decided=True) for scene in moved]
     return queries.scenes(history.connection, (scene.id for scene in moved))
 
 

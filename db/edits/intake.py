@@ -1,10 +1,11 @@
 """Adding scenes and frames. A file is on the disk before the row that names it commits."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from db import queries
+from db import catalogue, queries
 from db.connection import Connection, now
 from db.edits.refresh import refresh
 from db.names import first_free, stored_text
@@ -35,7 +36,7 @@ def add_scene(connection: Connection, row: Row) -> Scene:
 
 def insert_scene(connection: Connection, row: Row) -> int:
     """A new scene starts in a group of near-duplicates by itself."""
-    scene_id = connection.insert("scenes", row)
+    scene_id = connection.insert("scenes", row | {"id": None})
     connection.update("scenes", scene_id, {"twin_group": scene_id})
     return scene_id
 
@@ -54,33 +55,61 @@ def set_encoding(connection: Connection, scene: Scene, encoding: str | None, lin
     with connection.transaction():
         for frame in frames:
             connection.update("frames", frame.id, {"linear": linear, "proposed": None, "flags": "[]"})
-        return update_scene(connection, scene, {"encoding": encoding, "checked_side": None})
+        scene = update_scene(connection, scene, {"encoding": encoding, "checked_side": None})
+        catalogue.note(connection, (frame.id for frame in scene.all_frames))
+        return scene
 
 
-def add_frame(connection: Connection, row: Row, name: str, valid: np.ndarray | None) -> Frame:
+def set_imported_mask(connection: Connection, frame: Frame, valid: np.ndarray) -> bool:
     with connection.transaction():
-        if valid is not None and not valid.all():
-            row["imported_mask"] = save_mask(connection, np.logical_not(valid))
-        return queries.frame_by_id(connection, row["scene_id"], _insert_frame(connection, row, name))
+        if (mask := _imported_mask(connection, valid)) == frame.imported_mask:
+            return False
+        connection.update("frames", frame.id, {"imported_mask": mask})
+        connection.update("scenes", frame.scene_id, {"checked_side": None})
+        refresh(connection, [frame.scene_id])
+        return True
 
 
-def _insert_frame(connection: Connection, row: Row, name: str) -> int:
+def add_frame(connection: Connection, row: Row, valid: np.ndarray | None) -> Frame:
     scene_id = row["scene_id"]
-    present = connection.rows("SELECT * FROM frames WHERE scene_id = ?", [scene_id])
-    for frame in present:
+    with connection.transaction():
+        frame_id = _already_added(connection, row)
+        if frame_id is None:
+            (frame_id,) = insert_frames(
+                connection, scene_id, [row | {"imported_mask": _imported_mask(connection, valid)}]
+            )
+            if not row["lights_off"]:
+                connection.update("scenes", scene_id, {"checked_side": None})
+            refresh(connection, [scene_id])
+        return queries.frame_by_id(connection, scene_id, frame_id)
+
+
+def insert_frames(connection: Connection, scene_id: int, rows: Iterable[Row]) -> list[int]:
+    """Each under its own name, which is numbered if the scene has it already. Returns their ids."""
+    names = {row["name"] for row in connection.rows("SELECT name FROM frames WHERE scene_id = ?", [scene_id])}
+    frame_ids = []
+    for row in rows:
+        names.add(name := first_free(row["name"], names.__contains__, keep_suffix=True))
+        frame_ids.append(connection.insert("frames", row | {"id": None, "scene_id": scene_id, "name": name}))
+    catalogue.note(connection, frame_ids)
+    return frame_ids
+
+
+def _already_added(connection: Connection, row: Row) -> int | None:
+    """The id of the frame that is this file under this name. A file of another size is refused."""
+    for frame in connection.rows("SELECT * FROM frames WHERE scene_id = ?", [row["scene_id"]]):
         if (frame["width"], frame["height"]) != (row["width"], row["height"]):
             raise UnshadeError(
-                f"{name} is {row['width']} x {row['height']}, but {frame['name']} is "
+                f"{row['name']} is {row['width']} x {row['height']}, but {frame['name']} is "
                 f"{frame['width']} x {frame['height']}: a scene's frames must have one size"
             )
-        if (frame["name"], frame["sha256"]) == (name, row["sha256"]):
+        if (frame["name"], frame["sha256"]) == (row["name"], row["sha256"]):
             return frame["id"]
-    name = first_free(name, {frame["name"] for frame in present}.__contains__, keep_suffix=True)
-    frame_id = connection.insert("frames", row | {"name": name})
-    if not row["lights_off"]:
-        connection.update("scenes", scene_id, {"checked_side": None})
-    refresh(connection, [scene_id])
-    return frame_id
+    return None
+
+
+def _imported_mask(connection: Connection, valid: np.ndarray | None) -> str | None:
+    return None if valid is None or valid.all() else save_mask(connection, np.logical_not(valid))
 
 
 def _name_taken(connection: Connection, name: str) -> bool:

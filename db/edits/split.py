@@ -37,17 +37,31 @@ def _sizes(connection: Connection, virtual: bool) -> Counter[str]:
 
 
 def link_duplicates(connection: Connection, scene_ids: Iterable[int]) -> list[int]:
-    """Keep these scenes, and any already linked to them, on one side of the split: the oldest's."""
+    """Join these scenes' groups into one, on one side. Returns the ids of the scenes that changed.
+
+    A side that a person chose comes first, and then the oldest scene's. A scene that a person has
+    placed never moves, even if they put a near-duplicate of it on the other side.
+    """
     groups = "SELECT twin_group FROM scenes WHERE id IN (SELECT value FROM json_each(?))"
-    with connection.transaction():
-        members = connection.rows(
-            f"SELECT id, split, twin_group FROM scenes WHERE twin_group IN ({groups}) ORDER BY id",
-            [json.dumps([int(scene_id) for scene_id in scene_ids])],
-        )
-        side = next((member["split"] for member in members if member["split"]), None)
-        moved = [
-            row["id"] for row in members if (row["split"], row["twin_group"]) != (side, members[0]["id"])
-        ]
-        for scene_id in moved:
-            connection.update("scenes", scene_id, {"split": side, "twin_group": members[0]["id"]})
-    return moved
+    members = connection.rows(
+        f"SELECT id, split, split_decided, twin_group FROM scenes WHERE twin_group IN ({groups}) "
+        "ORDER BY split_decided DESC, split IS NULL, id",
+        [json.dumps([int(scene_id) for scene_id in scene_ids])],
+    )
+    group, changed = min((member["id"] for member in members), default=None), []
+    for member in members:
+        side = member["split"] if member["split_decided"] else members[0]["split"]
+        if (member["split"], member["twin_group"]) != (side, group):
+            connection.update("scenes", member["id"], {"split": side, "twin_group": group})
+            changed.append(member["id"])
+    return changed
+
+
+def follow(connection: Connection, scene_id: int) -> list[int]:
+    """After undo or redo has moved a scene, move the near-duplicates found meanwhile. Returns the group."""
+    side, group = connection.rows("SELECT split, twin_group FROM scenes WHERE id = ?", [scene_id])[0]
+    connection.execute(
+        "UPDATE scenes SET split = ? WHERE twin_group = ? AND NOT split_decided", [side, group]
+    )
+    link_duplicates(connection, [scene_id])
+    return [row["id"] for row in connection.rows("SELECT id FROM scenes WHERE twin_group = ?", [group])]

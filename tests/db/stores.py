@@ -1,7 +1,9 @@
 """Small stores for tests, with check results that are given rather than measured."""
 
 import hashlib
+import sqlite3
 import zlib
+from contextlib import closing
 
 import cv2
 import numpy as np
@@ -54,3 +56,36 @@ def statuses(scene):
 def fingerprint(folder):
     files = (path for path in folder.rglob("*") if path.is_file())
     return {path: hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
+
+
+def fixed(scene):
+    check = verdict(scene)
+    check.frames[scene.frames[0].id] = FrameCheck(shift(3), [SHIFTED._replace(fixed=True)], registered=True)
+    return check
+
+
+def rows(start, stop):
+    """A mask of these rows."""
+    mask = np.zeros(SIZE[::-1], bool)
+    mask[start:stop] = True
+    return mask
+
+
+def masked_by_a_fix(store, name):
+    """Its first frame is accepted because rows 4 to 8 are masked."""
+    scene = checked_scene(store, name)
+    check = verdict(scene)
+    moved = Flag("moved-object", 12.0, "something moved", fixed=True)
+    check.frames[scene.frames[0].id] = FrameCheck(np.eye(3), [moved], excluded=rows(4, 8))
+    return store.record_fix(scene, check)
+
+
+def one_frame(store, pixels, check=None, **options):
+    scene = store.add_scene("desk")
+    frame = store.add_frame(scene, png(pixels), "0.png", size=pixels.shape[1::-1], **options)
+    return store.record_check(store.reload(scene), SceneCheck({frame.id: check or FrameCheck()})).frames[0]
+
+
+def execute(path, sql):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        return connection.execute(sql).fetchall()

@@ -4,13 +4,28 @@ import numpy as np
 import pytest
 
 from db import Store
-from tests.db.stores import SIZE, checked_scene, fingerprint, picture, png, statuses
+from tests.db.stores import (
+    SIZE,
+    checked_scene,
+    fingerprint,
+    fixed,
+    masked_by_a_fix,
+    picture,
+    png,
+    rows,
+    statuses,
+)
 from unshade.errors import UnshadeError
 
 
 @pytest.fixture
 def theirs(tmp_path):
     return Store.open(tmp_path / "kim" / "scenes.db", create=True)
+
+
+def copy_of(store):
+    shutil.copytree(store.folder, store.path.with_name("kim.files"))
+    return Store.open(shutil.copy(store.path, store.path.with_name("kim.db")))
 
 
 def test_everything_comes_across_once_and_the_source_is_untouched(store, theirs):
@@ -38,11 +53,9 @@ def test_everything_comes_across_once_and_the_source_is_untouched(store, theirs)
     assert store.verify().problems == []
 
 
-def test_two_copies_of_one_store_come_together(store, tmp_path):
+def test_two_copies_of_one_store_come_together(store):
     desk, shelf = checked_scene(store, "desk", shifted=[0]), checked_scene(store, "shelf")
-    shutil.copy(store.path, tmp_path / "kim.db")
-    shutil.copytree(store.folder, tmp_path / "kim.files")
-    theirs = Store.open(tmp_path / "kim.db")
+    theirs = copy_of(store)
     theirs.decide_frames(desk.frames[:1], "rejected")
     theirs.add_frame(desk, png(picture("late")), "late.png", size=SIZE)
     theirs.set_note(desk, "reshot")
@@ -50,9 +63,64 @@ def test_two_copies_of_one_store_come_together(store, tmp_path):
     store.decide([shelf], "accepted")
     for _ in range(2):
         merged = store.merge(theirs)
-        assert (merged.added, merged.disputed) == ([], ["shelf"])
+        assert (merged.added, merged.disputed) == ([], {"shelf": ["decision"]})
         assert statuses(store.reload(desk)) == ["rejected", "accepted", "accepted", "unchecked"]
         assert (store.reload(desk).note, statuses(store.reload(shelf))) == ("reshot", ["accepted"] * 3)
+
+
+def test_a_copys_fixes_and_moves_come_across(store):
+    first, _, twin = (checked_scene(store, name) for name in ("first", "held", "twin"))
+    desk = checked_scene(store, "desk", shifted=[0])
+    theirs = copy_of(store)
+    store.link_duplicates([first.id, twin.id])
+    theirs.record_fix(desk, fixed(desk))
+    theirs.set_split([first], "validation")
+    for _ in range(2):
+        assert store.merge(theirs).disputed == {}
+        assert store.reload(desk).frames == theirs.reload(desk).frames
+        assert (store.reload(desk).status, store.unchecked_scenes()) == ("accepted", [])
+        assert [store.reload(scene).split for scene in (first, twin)] == ["validation"] * 2
+
+
+def test_a_copy_that_did_less_takes_nothing_back(store):
+    desk = checked_scene(store, "desk", shifted=[0])
+    theirs = copy_of(store)
+    store.record_fix(desk, fixed(desk))
+    (desk,) = store.set_split([desk], "validation")
+    assert store.merge(theirs).disputed == {}
+    assert (store.reload(desk).frames, store.reload(desk).split) == (desk.frames, "validation")
+
+
+def test_what_both_changed_stays_as_it_is_here_and_is_named(store):
+    desk = checked_scene(store, "desk")
+    theirs = copy_of(store)
+    for each, side, mask in [(store, "train", rows(0, 2)), (theirs, "validation", rows(2, 4))]:
+        each.set_split([desk], side)
+        each.paint_mask(desk.frames[0], mask)
+    theirs.set_encoding(desk, "force-linear", linear=True)
+    before = store.reload(desk)
+    assert store.merge(theirs).disputed == {"desk": ["encoding", "painted masks", "split"]}
+    assert (store.reload(desk).frames, store.reload(desk).split) == (before.frames, "train")
+
+
+def test_a_mask_erased_in_the_copy_withdraws_the_fix_here(store):
+    desk = masked_by_a_fix(store, "desk")
+    theirs = copy_of(store)
+    theirs.paint_mask(desk.frames[0], rows(0, 0))
+    store.merge(theirs)
+    assert store.reload(desk).status == "review"
+
+
+def test_the_other_store_may_lack_a_file_that_is_here_or_that_it_rejected(store):
+    desk = checked_scene(store, "desk")
+    theirs = copy_of(store)
+    shelf = checked_scene(theirs, "shelf")
+    theirs.decide_frames(shelf.frames[:1], "rejected")
+    for scene in (desk, shelf):
+        theirs.original(scene.frames[0]).unlink()
+    merged = store.merge(theirs)
+    assert (merged.added, merged.left_out) == (["shelf"], ["0.png of shelf"])
+    assert store.verify() == (5, [], [])
 
 
 def test_a_damaged_source_adds_no_scene(store, theirs):
@@ -69,8 +137,8 @@ def test_verify_names_damage_and_a_merge_mends_it(store, theirs):
     store.original(frames[1]).write_bytes(b"rot")
     missing, changed = store.verify().problems
     assert missing.startswith("0.png of desk") and missing.endswith("is missing")
-    assert changed.startswith("1.png of desk") and changed.endswith("has changed")
-    store.merge(theirs)
+    assert changed.startswith("1.png of desk") and changed.endswith("is damaged")
+    assert store.merge(theirs).restored == 2
     assert store.verify() == (3, [], [])
 
 

@@ -1,20 +1,16 @@
+import json
 import os
+import pickle
 import shutil
-import sqlite3
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from db import Store, schema
-from tests.db.stores import checked_scene, fingerprint
+from tests.db.stores import checked_scene, execute, fingerprint
 from unshade.errors import UnshadeError
-
-
-def execute(path, sql):
-    with closing(sqlite3.connect(path)) as connection, connection:
-        return connection.execute(sql).fetchall()
 
 
 def test_a_missing_store_is_not_made_by_reading(tmp_path):
@@ -29,7 +25,7 @@ def test_a_missing_store_is_not_made_by_reading(tmp_path):
         (lambda path: execute(path, "PRAGMA user_version = 99"), "newer version"),
         (lambda path: execute(path, "PRAGMA application_id = 0"), "some other database"),
         (lambda path: path.write_text("a shopping list" * 99), "not a store"),
-        (lambda path: os.truncate(path, 5000), "restore it from a copy"),
+        (lambda path: os.truncate(path, 5000), "restore it from a backup"),
     ],
 )
 def test_what_is_not_ours_to_open_is_refused_untouched(store, tmp_path, spoil, message):
@@ -96,18 +92,35 @@ def test_a_read_only_store_serves_training_and_caches_elsewhere(
     assert len(fingerprint(cache)) == 1
 
 
-def test_verify_finds_broken_rows(store):
-    scene = checked_scene(store, "desk")
-    store.paint_mask(scene.frames[0], np.eye(32, 48, dtype=bool))
-    execute(store.path, "UPDATE masks SET width = 5")
-    execute(store.path, "UPDATE frames SET scene_id = 7 WHERE id > 1")
-    found = "\n".join(store.verify().problems)
-    assert all(words in found for words in ("row 2 of frames", "mask ", "status of desk"))
+@pytest.fixture
+def format_1(tmp_path):
+    return shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "old") / "store.db"
 
 
-def test_a_store_of_format_1_still_opens(tmp_path):
-    shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "old")
-    store = Store.open(tmp_path / "old" / "store.db")
+def test_format_1_is_read_and_merged_without_being_changed(format_1, store):
+    before = fingerprint(format_1.parent)
+    old = Store.open(format_1, read_only=True)
+    with ThreadPoolExecutor(1) as thread:
+        (scene,) = thread.submit(pickle.loads(pickle.dumps(old)).accepted_scenes).result()
+    assert old.prepared(scene.frames[1])[1].any() and old.verify().problems == []
+    assert len(store.merge(old).added) == 3 and store.scene("café").decoding.legacy
+    assert fingerprint(format_1.parent) == before
+
+
+def test_format_1_gains_what_format_2_records(format_1):
+    move = [[[1, "scenes", 1, {"split": "train"}], {"split": "validation"}]]
+    execute(format_1, f"INSERT INTO actions VALUES (1, '', 'move café to train', '{json.dumps(move)}')")
+    execute(format_1, "UPDATE scenes SET decision = 'accepted', status = 'accepted' WHERE name = 'bumped'")
+    execute(format_1, "UPDATE frames SET decision = 'rejected' WHERE scene_id = 2")
+    store = Store.open(format_1)
+    assert [scene.split_decided for scene in store.scenes()] == [True, False, False]
+    assert store.scene("bumped").status == "review" and store.verify().problems == []
+    store.paint_mask(store.scene("café").frame("1.png"), np.zeros((8, 12), bool))
+    assert store.scene("café").frame("1.png").flag_names == ["shifted"]
+
+
+def test_a_store_of_format_1_still_opens(format_1):
+    store = Store.open(format_1)
     assert store.verify() == (7, [], [])
     assert [(scene.name, scene.status) for scene in store.scenes()] == [
         ("café", "accepted"),

@@ -45,3 +45,18 @@ def test_undoing_a_move_never_parts_scenes_linked_since(store):
     store.link_duplicates([first.id, second.id])
     store.undo()
     assert set(sides(store).values()) == {"train"}
+
+
+def test_a_later_link_never_undoes_a_persons_move(store):
+    old, _, moved, other = (checked_scene(store, name) for name in ("old", "held", "moved", "other"))
+    store.set_split([moved], "validation")
+    store.set_split([other], "train")
+    store.link_duplicates([old.id, moved.id])
+    assert sides(store) == {
+        "old": "validation",
+        "held": "validation",
+        "moved": "validation",
+        "other": "train",
+    }
+    store.link_duplicates([old.id, other.id])
+    assert (sides(store)["moved"], sides(store)["other"]) == ("validation", "train")

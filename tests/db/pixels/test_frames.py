@@ -1,44 +1,31 @@
-import shutil
-from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
 
-from db import FrameCheck, SceneCheck, Store
-from tests.db.stores import SIZE, checked_scene, picture, png, shift, verdict
+from db import FrameCheck, Store
+from tests.db.stores import SIZE, checked_scene, one_frame, picture, png, rows, shift, verdict
 from unshade.errors import UnshadeError
 from unshade.image.colour import srgb_to_linear
 
 
-def one_frame(store, pixels, check=None, **options):
-    scene = store.add_scene("desk")
-    frame = store.add_frame(scene, png(pixels), "0.png", size=pixels.shape[1::-1], **options)
-    return store.record_check(store.reload(scene), SceneCheck({frame.id: check or FrameCheck()})).frames[0]
-
-
-def test_a_frame_is_decoded_once_and_its_cache_can_go(store):
+def test_a_flipped_bit_in_an_original_is_never_decoded(store):
     frame = one_frame(store, picture(0))
-    first = store.working(frame).pixels
-    np.testing.assert_allclose(first, srgb_to_linear(picture(0) / 255), atol=1e-6)
-    (cached,) = (store.folder / "cache").iterdir()
-    whole = cached.read_bytes()
-    for damaged in (b"", whole[:300], whole[:-1], bytes(len(whole))):
-        cached.write_bytes(damaged)
-        np.testing.assert_array_equal(store.working(frame).pixels, first)
-        assert cached.read_bytes() == whole
-    store.original(frame).unlink()
-    np.testing.assert_array_equal(store.working(frame).pixels, first)
-    shutil.rmtree(store.folder / "cache")
-    with pytest.raises(UnshadeError, match=r"'0.png' is missing"):
-        store.working(frame)
+    content = bytearray(store.original(frame).read_bytes())
+    content[-1] ^= 1
+    store.original(frame).write_bytes(content)
+    with pytest.raises(UnshadeError, match=r"'0.png' is damaged: import the photograph again"):
+        store.prepared(frame)
 
 
-@pytest.mark.parametrize(("total", "free", "kept"), [(1000, 11, 1), (1000, 9, 0), (16, 2, 1), (16, 1, 0)])
-def test_the_cache_leaves_room_on_the_disk(store, monkeypatch, total, free, kept):
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(total=total * 1e9, free=free * 1e9))
-    assert store.working(one_frame(store, picture(0))).valid.all()
-    assert len(list(store.folder.glob("cache/*"))) == kept
+def test_at_full_size_clipped_and_masked_pixels_are_told_apart_and_nothing_is_cached(store):
+    store.working_side, pixels = 24, picture(0)
+    pixels[:2] = 255
+    frame = one_frame(store, pixels, FrameCheck(shift(0, 3), registered=True, excluded=rows(8, 10)))
+    _, clipped, valid = store.aligned(frame, full_size=True)
+    np.testing.assert_array_equal(clipped, rows(3, 5))
+    np.testing.assert_array_equal(~valid, rows(0, 3) | rows(11, 13))
+    assert not (store.folder / "cache").exists()
 
 
 def test_noise_alone_never_warps(store):
