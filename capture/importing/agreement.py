@@ -54,8 +54,8 @@ def decode_first(shot: Shot, encoding: str | None, long_side: int) -> tuple[Deco
 
 
 def decode_to(standard: Standard, long_side: int, shot: Shot) -> Decoded:
-    encoding, balance, _ = standard.decoding
-    photo = read_photo(shot.path, encoding, long_side=long_side, balance=balance)
+    encoding, balance, _, legacy = standard.decoding
+    photo = read_photo(shot.path, encoding, long_side=long_side, balance=balance, legacy=legacy)
     valid = _read_valid(shot, photo)
     turned = _turned_like(standard, photo, shot)
     if valid is not None:

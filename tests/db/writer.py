@@ -6,6 +6,8 @@ import signal
 import sys
 import traceback
 
+import sqlite_utils  # noqa: F401  (imported once, for all the forks)
+
 from db import Store
 from tests.db.stores import SIZE, verdict
 

@@ -68,7 +68,7 @@ def test_a_repeat_that_the_check_left_out_returns_only_if_accepted_by_itself(sto
 
 def test_a_scene_accepted_before_any_check_is_not_served(store):
     store.decide([add_scene(store, "desk")], "accepted")
-    with pytest.raises(UnshadeError, match="never checked.*`curate check`"):
+    with pytest.raises(UnshadeError, match=r"never checked.*`curate check`"):
         store.accepted_scenes()
 
 
