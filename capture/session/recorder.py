@@ -56,7 +56,7 @@ class SceneRecorder:
 
     def receive(self, file: Download, light: int, locked: dict[str, str]) -> SavedShot:
         """Once this returns the frame is in the store, whatever is then decided about it."""
-        _, balance, orientation = self.scene.decoding if self.scene else (None, None, None)
+        _, balance, orientation = self.scene.decoding[:3] if self.scene else (None, None, None)
         with naming_a_full_disk(), ThreadPoolExecutor(1) as disk:
             saving = disk.submit(self._save, file)
             photo = file.decode(self.store.working_side, balance, orientation)

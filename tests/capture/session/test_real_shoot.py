@@ -183,7 +183,7 @@ def test_one_balance_and_orientation_hold_when_the_tags_change(capture, connect)
     connect(tags=[{"balance": (1.2, 1, 1.1)}, {"orientation": 6}, {"balance": (1.3, 1, 1)}])
     capture(*SHOOT, "--yes")
     scene = stored()
-    assert scene.status == "accepted" and scene.decoding[1:] == (pytest.approx((1.2, 1, 1.1)), 1)
+    assert scene.status == "accepted" and scene.decoding[1:3] == (pytest.approx((1.2, 1, 1.1)), 1)
 
 
 def test_the_exposure_can_be_changed_on_the_camera_only_until_a_frame_is_kept(capture, connect):
