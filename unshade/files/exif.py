@@ -38,6 +38,8 @@ def _flatten(exif: Image.Exif) -> Tags:
     tags = {**exif, **exif.get_ifd(IFD.Exif)}
     if IFD.Interop in tags:
         tags[Base.InteropIndex] = exif.get_ifd(IFD.Interop).get(Base.InteropIndex)
+    if IFD.GPSInfo in tags:
+        tags[IFD.GPSInfo] = exif.get_ifd(IFD.GPSInfo)
     return tags
 
 

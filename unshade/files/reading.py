@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from unshade.errors import UnshadeError
 from unshade.files import exif
-from unshade.files.formats import format_of
+from unshade.files.formats import DAMAGED, format_of
 from unshade.files.photo import Header, Photo, PhotoInfo, refuse_oversized
 from unshade.files.raster.containers import OPENERS
 from unshade.files.raster.decoding import ENCODINGS, Raster
+from unshade.files.raster.exr import open_exr
 
 
 def read_image(path: str | Path, encoding: str | None = None) -> np.ndarray:
@@ -41,35 +43,35 @@ def read_photo(
     store, whose masks and registration fit a RAW that is neither cropped nor undistorted.
     """
     path = Path(path)
-    with open_raster(path, encoding) as raster:
+    with open_raster(path, encoding, legacy=legacy) as raster:
         if raster:
             photo, own = raster.photo(encoding, long_side), raster.orientation
         else:
             from unshade.files.raw.decoding import read_raw
 
-            photo, own = read_raw(path, long_side, balance)
+            photo, own = read_raw(path, long_side, balance, legacy)
         return photo.turned(orientation or own)
 
 
 def probe(path: str | Path, encoding: str | None = None, *, legacy: bool = False) -> PhotoInfo:
     """What a file says, without its pixels. A RAW is still unpacked: `read_photo` has the same `info`."""
     path = Path(path)
-    with open_raster(path, encoding) as raster:
+    with open_raster(path, encoding, legacy=legacy) as raster:
         if raster:
             return raster.info(encoding).turned(raster.orientation)
         from unshade.files.raw.decoding import probe_raw
 
-        return probe_raw(path)
+        return probe_raw(path, legacy)
 
 
 def read_header(path: Path, *, legacy: bool = False) -> Header:
     """Less than `probe`, but nothing is unpacked and no encoding is needed."""
-    with open_raster(path) as raster:
+    with open_raster(path, legacy=legacy) as raster:
         if raster:
             return raster.header
         from unshade.files.raw.decoding import raw_header
 
-        return raw_header(path)
+        return raw_header(path, legacy)
 
 
 def time_taken(path: Path) -> datetime | None:
@@ -78,12 +80,13 @@ def time_taken(path: Path) -> datetime | None:
 
 
 @contextmanager
-def open_raster(path: Path, encoding: str | None = None) -> Iterator[Raster | None]:
+def open_raster(path: Path, encoding: str | None = None, *, legacy: bool = False) -> Iterator[Raster | None]:
     """Open a file, giving None for RAW, and make any failure in the block one line that names it."""
     if encoding is not None and encoding not in ENCODINGS:
-        raise UnshadeError(f"{encoding!r} is no encoding. Choose from {', '.join(ENCODINGS)}.")
+        raise UnshadeError(f"{encoding!r} is not an encoding. Choose from {', '.join(ENCODINGS)}.")
     try:
-        opener = OPENERS.get(format_of(path))
+        name = format_of(path)
+        opener = partial(open_exr, legacy=legacy) if name == "exr" else OPENERS.get(name)
         raster = opener(path) if opener else None
         if raster:
             refuse_oversized(raster.width, raster.height)
@@ -97,5 +100,5 @@ def open_raster(path: Path, encoding: str | None = None) -> Iterator[Raster | No
     except ImportError:
         raise
     except Exception as error:
-        # Six decoders raise a dozen kinds of error for a damaged file.
-        raise UnshadeError(f"{path}: it is damaged or cut short. Copy or export it again.") from error
+        # The decoders raise a dozen kinds of error for a damaged file.
+        raise UnshadeError(f"{path}: {DAMAGED}") from error

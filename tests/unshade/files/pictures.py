@@ -7,6 +7,13 @@ import cv2
 import numpy as np
 from PIL import Image
 
+# The published matrices from linear sRGB.
+TO_P3 = np.array([[0.822462, 0.177538, 0], [0.033194, 0.966806, 0], [0.017083, 0.072397, 0.910520]])
+TO_ADOBE = np.array([[0.715126, 0.284874, 0], [0, 1, 0], [0, 0.041162, 0.958838]])
+TO_ACESCG = np.array(
+    [[0.613097, 0.339523, 0.047379], [0.070194, 0.916354, 0.013452], [0.020616, 0.10957, 0.869815]]
+)
+
 
 def ramp(width=64, height=48):
     """Smooth, so that demosaicing is exact, and different under every turn and flip."""

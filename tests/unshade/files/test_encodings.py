@@ -9,19 +9,23 @@ import tifffile
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
-from tests.unshade.files.pictures import chunk, encoded, exif, ramp, save, save_png
+from tests.unshade.files.pictures import (
+    TO_ACESCG,
+    TO_ADOBE,
+    TO_P3,
+    chunk,
+    encoded,
+    exif,
+    ramp,
+    save,
+    save_png,
+)
 from unshade import UnshadeError
 from unshade.files import probe, read_image, read_photo
 
 D65 = [0.3127, 0.3290, 1]
 P3 = [0.68, 0.32, 1, 0.265, 0.69, 1, 0.15, 0.06, 1]
 ADOBE = [0.64, 0.33, 1, 0.21, 0.71, 1, 0.15, 0.06, 1]
-# The published matrices from linear sRGB.
-TO_P3 = np.array([[0.822462, 0.177538, 0], [0.033194, 0.966806, 0], [0.017083, 0.072397, 0.910520]])
-TO_ADOBE = np.array([[0.715126, 0.284874, 0], [0, 1, 0], [0, 0.041162, 0.958838]])
-TO_ACESCG = np.array(
-    [[0.613097, 0.339523, 0.047379], [0.070194, 0.916354, 0.013452], [0.020616, 0.10957, 0.869815]]
-)
 
 
 def levels(values, white=65535):
@@ -66,7 +70,7 @@ def test_forcing_overrides_a_tag_and_a_default(tmp_path):
 
 
 def test_an_unknown_encoding_is_refused(tmp_path):
-    with pytest.raises(UnshadeError, match="'rec709' is no encoding"):
+    with pytest.raises(UnshadeError, match="'rec709' is not an encoding"):
         read_image(save(tmp_path / "a.png", ramp()), "rec709")
 
 
@@ -134,6 +138,34 @@ def test_a_10_bit_heic_says_what_it_holds(tmp_path):
     codes = {"color_primaries": 12, "transfer_characteristics": 13, "matrix_coefficients": 0}
     heif.save(tmp_path / "a.HEIC", quality=-1, chroma=444, **codes)
     assert_reads_as(tmp_path / "a.HEIC", ramp(), within=0.004)
+
+
+def test_a_10_bit_avif_says_what_it_holds(tmp_path):
+    stored = encoded(ramp() @ TO_P3.T, 1023)
+    (tmp_path / "a.avif").write_bytes(
+        imagecodecs.avif_encode(stored, bitspersample=10, primaries=12, transfer=13, speed=10)
+    )
+    assert_reads_as(tmp_path / "a.avif", ramp(), within=0.004)
+
+
+def test_a_jpeg_xls_tag_or_profile_decides(tmp_path):
+    path = tmp_path / "a.jxl"
+    for stored in (levels(ramp(), 1023), 5 * ramp()):
+        depth = {"bitspersample": 10} if stored.dtype == "u2" else {}
+        path.write_bytes(imagecodecs.jpegxl_encode(stored, lossless=True, **depth))
+        assert_reads_as(path, stored / 1023 if depth else stored, "srgb")
+    profile = imagecodecs.cms_profile("rgb", whitepoint=D65, primaries=ADOBE, gamma=2.2)
+    stored = levels((ramp() @ TO_ADOBE.T) ** (1 / 2.2), 255)
+    Image.fromarray(stored).save(tmp_path / "a.jpg", icc_profile=profile, quality=100, subsampling=0)
+    path.write_bytes(imagecodecs.jpegxl_encode_jpeg((tmp_path / "a.jpg").read_bytes()))
+    assert_reads_as(path, ramp(), within=0.025)
+
+
+def test_a_radiance_files_exposure_and_primaries_decide(tmp_path):
+    lines = b"EXPOSURE=2\nEXPOSURE= 4\nPRIMARIES=0.68 0.32 0.265 0.69 0.15 0.06 0.3127 0.329\nFORMAT"
+    content = imagecodecs.rgbe_encode((8 * ramp() @ TO_P3.T).astype("f4"))
+    (tmp_path / "a.hdr").write_bytes(content.replace(b"FORMAT", lines))
+    assert_reads_as(tmp_path / "a.hdr", ramp(), within=0.006)
 
 
 def test_an_exrs_primaries_decide(tmp_path):

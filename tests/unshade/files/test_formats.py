@@ -4,7 +4,6 @@ from datetime import datetime
 
 import imagecodecs
 import numpy as np
-import OpenEXR
 import pillow_heif
 import pytest
 import tifffile
@@ -14,6 +13,19 @@ from tests.unshade.files.pictures import chunk, encoded, exif, lit, ramp, save
 from unshade import UnshadeError
 from unshade.files import is_photo, is_raw, probe, read_image, read_mask, read_photo, write_dng, write_image
 from unshade.image.resize import shrink
+
+
+def save_as(path, linear):
+    if path.suffix == ".heic":
+        pillow_heif.from_bytes("RGB", linear.shape[1::-1], encoded(linear).tobytes()).save(path)
+    elif path.suffix == ".avif":
+        path.write_bytes(imagecodecs.avif_encode(encoded(linear), speed=10))
+    elif path.suffix in (".jxl", ".hdr"):
+        path.write_bytes(
+            {".jxl": imagecodecs.jpegxl_encode, ".hdr": imagecodecs.rgbe_encode}[path.suffix](linear)
+        )
+    else:
+        (write_dng if path.suffix == ".dng" else write_image)(path, linear)
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
@@ -34,6 +46,55 @@ def test_a_tiff_and_a_heic_are_turned_once(tmp_path):
     for name in ("a.tif", "a.heic"):
         np.testing.assert_allclose(read_image(tmp_path / name), np.rot90(ramp(), -1), atol=0.02)
         assert probe(tmp_path / name).size == (48, 64)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_avif_jpeg_xl_and_radiance_are_turned_as_a_jpeg_is(tmp_path, orientation):
+    tags = exif(orientation, ISOSpeedRatings=200)
+    jpeg = save(tmp_path / "a.jpg", ramp(), exif=tags)
+    Image.fromarray(encoded(ramp())).save(
+        tmp_path / "a.avif", exif=tags.tobytes(), quality=100, speed=10, subsampling="4:4:4"
+    )
+    (tmp_path / "a.jxl").write_bytes(imagecodecs.jpegxl_encode_jpeg(jpeg.read_bytes(), usecontainer=True))
+    axes = ["-Y +X", "-Y -X", "+Y -X", "+Y +X", "+X -Y", "-X -Y", "-X +Y", "+X +Y"]
+    rows, columns = axes[orientation - 1].split()
+    content = imagecodecs.rgbe_encode(ramp()).replace(b"-Y 48 +X 64", f"{rows} 48 {columns} 64".encode())
+    (tmp_path / "a.hdr").write_bytes(content)
+    for name in ("a.avif", "a.jxl", "a.hdr"):
+        np.testing.assert_allclose(read_image(tmp_path / name), read_image(jpeg), atol=0.03, err_msg=name)
+        assert probe(tmp_path / name).size == probe(jpeg).size
+    assert probe(tmp_path / "a.avif").iso == probe(tmp_path / "a.jxl").iso == 200
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_may_lack_its_end_marker_but_no_pixels(tmp_path, progressive):
+    path = save(tmp_path / "a.jpg", lit(0), progressive=progressive)
+    whole, content = read_image(path), path.read_bytes()
+    for lost in (1, 2):
+        path.write_bytes(content[:-lost])
+        assert np.array_equal(read_image(path), whole)
+    path.write_bytes(content[:-60])
+    with pytest.raises(UnshadeError, match="cut short"):
+        read_image(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.mp4", b"\0\0\0\x18ftypisom", "it is a video"),
+        ("a.jpg", b"\0\0\0\x14ftypqt  ", "it is a video"),
+        ("a.gif", b"GIF89a", "GIF pictures cannot be read"),
+        ("a.jpg", b"<html>", "not a picture"),
+        ("a.nef", b"", "it is empty"),
+        ("a.dng", b"nonsense", "damaged"),
+        ("a.orf", b"IIRO", "LibRaw cannot decode"),
+    ],
+)
+def test_a_refusal_gives_the_true_cause_and_offers_dng_only_for_raw(tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content and content.ljust(200, b"\0"))
+    with pytest.raises(UnshadeError, match=cause) as refusal:
+        read_image(tmp_path / name)
+    assert ("to DNG" in str(refusal.value)) == (name == "a.orf")
 
 
 def test_settings_come_from_exif(tmp_path):
@@ -86,29 +147,6 @@ def test_a_tiffs_extra_channel_is_alpha_only_if_it_says_so(tmp_path):
     assert read_photo(tmp_path / "a.tif").valid.all()
 
 
-def test_exr_layers_halves_and_holes(tmp_path):
-    picture = ramp().astype("f2")
-    picture[3, 5, 1] = np.nan
-    channels = {f"View.Combined.{name}": picture[..., at].copy() for at, name in enumerate("RGB")}
-    channels |= {f"View.DiffCol.{name}": np.zeros((48, 64), "f2") for name in "RGB"}
-    OpenEXR.File({}, channels).write(str(tmp_path / "a.exr"))
-    photo = read_photo(tmp_path / "a.exr")
-    assert (photo.pixels == np.nan_to_num(picture)).all()
-    assert np.argwhere(~photo.valid).tolist() == [[3, 5]]
-
-
-def test_an_exrs_data_window_is_placed_in_its_display_window(tmp_path):
-    def window(*corners):
-        return tuple(np.array(corner, "i4") for corner in corners)
-
-    header = {"dataWindow": window((10, -8), (73, 39)), "displayWindow": window((0, 0), (99, 49))}
-    OpenEXR.File(header, {"RGB": ramp()}).write(str(tmp_path / "a.exr"))
-    photo = read_photo(tmp_path / "a.exr")
-    assert photo.pixels.shape == (50, 100, 3)
-    assert (photo.pixels[:40, 10:74] == ramp()[8:]).all()
-    assert photo.valid.sum() == 40 * 64
-
-
 def test_shrinking_while_reading_happens_in_linear_light(tmp_path):
     noise = np.random.default_rng(0).random((101, 150, 3))
     path = save(tmp_path / "a.png", noise, exif=exif(6))
@@ -141,41 +179,20 @@ def test_names_and_contents(tmp_path):
     np.testing.assert_allclose(read_image(misnamed), ramp(), atol=0.005)
 
 
-@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".exr", ".dng"])
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".exr", ".dng", ".avif", ".jxl", ".hdr"])
 def test_a_name_that_is_not_utf_8(tmp_path, suffix):
     path = tmp_path / os.fsdecode(b"caf\xe9" + suffix.encode())
-    (write_dng if suffix == ".dng" else write_image)(path, ramp())
+    save_as(path, ramp())
     np.testing.assert_allclose(read_image(path), ramp(), atol=0.04)
 
 
 @pytest.mark.parametrize("kept", [0, 0.002, 0.5, 0.95])
-@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".exr", ".dng", ".heic"])
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".exr", ".dng", ".heic", ".avif", ".jxl", ".hdr"])
 def test_a_file_cut_short_gets_one_line_and_no_chatter(tmp_path, capfd, suffix, kept):
     path = tmp_path / f"cut{suffix}"
-    if suffix == ".heic":
-        pillow_heif.from_bytes("RGB", (96, 64), encoded(lit(0)).tobytes()).save(path)
-    else:
-        (write_dng if suffix == ".dng" else write_image)(path, lit(0))
+    save_as(path, lit(0))
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
     with pytest.raises(UnshadeError, match=rf"^\S*cut{suffix}: [^\n]*$"):
-        read_image(path)
-    assert capfd.readouterr() == ("", "")
-
-
-@pytest.mark.parametrize("layout", ["bottom up", "tiled", "two parts"])
-def test_an_exr_of_any_layout_is_read_whole_and_refused_quietly_a_byte_short(tmp_path, capfd, layout):
-    tiles = OpenEXR.TileDescription()
-    headers = {
-        "bottom up": [{"lineOrder": OpenEXR.DECREASING_Y}],
-        "tiled": [{"type": OpenEXR.tiledimage, "tiles": tiles}],
-        "two parts": [{}, {}],
-    }[layout]
-    path, pixels = tmp_path / "a.exr", np.ascontiguousarray(ramp(), np.float32)
-    parts = [OpenEXR.Part(header, {"RGB": pixels}, f"part{at}") for at, header in enumerate(headers)]
-    OpenEXR.File(parts).write(str(path))
-    assert np.array_equal(read_image(path), pixels)
-    os.truncate(path, path.stat().st_size - 1)
-    with pytest.raises(UnshadeError, match="cut short"):
         read_image(path)
     assert capfd.readouterr() == ("", "")
 
@@ -206,7 +223,9 @@ def test_too_many_pixels_are_refused_from_the_header(tmp_path):
         with tifffile.TiffFile(tmp_path / name, mode="r+b") as tiff:
             for tag in ("ImageWidth", "ImageLength"):
                 tiff.pages[0].tags[tag].overwrite(20000)
-    for name in ("a.png", "a.jpg", "a.dng", "a.tif"):
+    (tmp_path / "a.hdr").write_bytes(b"#?RADIANCE\n\n-Y 20000 +X 20000\n")
+    (tmp_path / "a.jxl").write_bytes(b"\xff\x0a" + (2 << 1 | 19999 << 3 | 1 << 21).to_bytes(8, "little"))
+    for name in ("a.png", "a.jpg", "a.dng", "a.tif", "a.hdr", "a.jxl"):
         with pytest.raises(UnshadeError, match="20000 x 20000 is past the limit of 250 megapixels"):
             read_image(tmp_path / name)
 

@@ -126,6 +126,35 @@ def test_a_cut_sony_file_is_refused_though_libraw_would_fill_it_in(tmp_path):
         read_image(path)
 
 
+def save_nef(path, model, sensed):
+    tags = [
+        (271, "s", 0, "NIKON CORPORATION"),
+        (272, "s", 0, model),
+        (33421, "H", 2, (2, 2)),
+        (33422, "B", 4, (0, 1, 1, 2)),
+    ]
+    sites = np.tile(np.rint(np.array(sensed)[[[0, 1], [1, 2]]] * 65535).astype("u2"), (32, 48))
+    tifffile.imwrite(path, sites, photometric="cfa", extratags=tags)
+    return path
+
+
+def test_a_camera_that_is_newer_than_libraw_has_its_true_colours(tmp_path):
+    # The Z50 II has the Z 50's matrix, which LibRaw knows.
+    new, known = (
+        read_photo(save_nef(tmp_path / "a.nef", model, (0.1, 0.06, 0.04)), balance=(1, 1, 1)).pixels[9, 9]
+        for model in ("NIKON Z50_2", "NIKON Z 50")
+    )
+    np.testing.assert_allclose(new / new[1], known / known[1], rtol=0.01)
+    assert new[0] / new[1] > 1.1 * 0.1 / 0.06
+
+
+def test_an_unknown_camera_is_refused_by_name_unless_a_store_holds_it_already(tmp_path):
+    path = save_nef(tmp_path / "a.nef", "NIKON Y1", (0.1, 0.06, 0.04))
+    with pytest.raises(UnshadeError, match=r"no colour matrix for NIKON Y1.*DNG"):
+        read_image(path)
+    assert read_photo(path, legacy=True).pixels.shape == (64, 96, 3)
+
+
 def test_oblong_pixels_keep_their_orientation(tmp_path):
     tags = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2)), (50706, "B", 4, (1, 4, 0, 0))]
     tags += [(274, "H", 1, 6), (50718, "2I", 2, (2, 1, 1, 1))]

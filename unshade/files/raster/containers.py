@@ -1,44 +1,75 @@
-"""Opening each format but RAW. Only the header is read until `Raster.load` is called."""
+"""Opening each format but RAW and EXR. Only the header is read until `Raster.load` is called."""
 
 import logging
 import os
 import struct
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import imagecodecs
 import numpy as np
-from PIL import BmpImagePlugin, ImageFile, JpegImagePlugin, WebPImagePlugin
+from PIL import AvifImagePlugin, BmpImagePlugin, ImageFile, JpegImagePlugin, WebPImagePlugin
 from PIL.ExifTags import Base
 
 from unshade.errors import UnshadeError
 from unshade.files import colour_spaces, exif
 from unshade.files.photo import turn_back
-from unshade.files.raster.decoding import Raster
-from unshade.files.raster.exr import open_exr
+from unshade.files.raster.decoding import Raster, to_full_range
+from unshade.files.raster.jpegxl import open_jpegxl
+from unshade.files.raster.radiance import open_radiance
 
 # They log what is harmless, and raise what is not.
 for library in ("imagecodecs", "tifffile"):
     logging.getLogger(library).addHandler(logging.NullHandler())
 
 _LARGEST_PROFILE = 2**24
+_END_OF_JPEG = b"\xff\xd9"
 _NOT_RGB = "it is neither RGB nor grey. Save it as RGB."
 
 
-def _open_with_pillow(reader: Callable[[Path], ImageFile.ImageFile], path: Path) -> Raster:
+_Reader = Callable[[Path], ImageFile.ImageFile]
+
+
+def _open_with_pillow(reader: _Reader, path: Path) -> Raster:
     """Not through `Image.open`, whose pixel limit is below a large sensor's."""
-
-    def load() -> np.ndarray:
-        with reader(path) as image:
-            return np.asarray(image if image.mode in ("L", "RGB", "RGBA") else image.convert("RGB"))
-
     with reader(path) as image:
         if image.mode == "CMYK":
             raise UnshadeError(_NOT_RGB)
         tags = exif.read_tags(image.info.get("exif"))
-        return Raster(*image.size, 8, load, image.info.get("icc_profile"), tags=tags)
+        return Raster(
+            *image.size, 8, partial(_load_with_pillow, reader, path), image.info.get("icc_profile"), tags=tags
+        )
+
+
+def _load_with_pillow(reader: _Reader, path: Path) -> np.ndarray:
+    with reader(path) as image:
+        return np.asarray(image if image.mode in ("L", "RGB", "RGBA") else image.convert("RGB"))
+
+
+def _open_jpeg(path: Path) -> Raster:
+    return replace(_open_with_pillow(JpegImagePlugin.JpegImageFile, path), load=partial(_load_jpeg, path))
+
+
+def _load_jpeg(path: Path) -> np.ndarray:
+    content = path.read_bytes()
+    # imagecodecs is quicker, but only Pillow notices that a file is cut short.
+    if content.endswith(_END_OF_JPEG):
+        return imagecodecs.jpeg8_decode(content)
+    try:
+        return _load_with_pillow(JpegImagePlugin.JpegImageFile, path)
+    except OSError:
+        # If only the end marker is missing, what is put before a new one cannot change the picture.
+        one, other = (
+            imagecodecs.jpeg8_decode(content.removesuffix(b"\xff") + filler + _END_OF_JPEG)
+            for filler in (b"", b"\xa5" * 64)
+        )
+        if not np.array_equal(one, other):
+            raise
+        return one
 
 
 def _open_png(path: Path) -> Raster:
@@ -123,8 +154,7 @@ def _load_tiff(path: Path) -> np.ndarray:
             stored = np.moveaxis(stored, 0, -1)
         if page.extrasamples[:1] == (tifffile.EXTRASAMPLE.UNSPECIFIED,):
             stored = stored[..., : -len(page.extrasamples)]
-        if stored.dtype.kind != "f" and page.bitspersample not in (8, 16):
-            stored = np.rint(stored * (65535 / (2**page.bitspersample - 1))).astype(np.uint16)
+        stored = to_full_range(stored, page.bitspersample)
         return ~stored if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE else stored
 
 
@@ -136,20 +166,39 @@ def _open_heif(path: Path) -> Raster:
     # libheif has turned it upright already. That is undone, so that a scene can choose its own turn.
     orientation = exif.orientation(tags)
     width, height = heif.size[::-1] if orientation > 4 else heif.size
-    codes = heif.info.get("nclx_profile", {})
-    space = colour_spaces.from_code_points(
-        codes.get("color_primaries", 2), codes.get("transfer_characteristics", 2)
-    )
-    bits, profile = heif.info["bit_depth"], heif.info.get("icc_profile")
+    bits, profile, space = heif.info["bit_depth"], heif.info.get("icc_profile"), _heif_space(heif)
     return Raster(width, height, bits, lambda: turn_back(np.array(heif), orientation), profile, space, tags)
 
 
+def _heif_space(heif: Any) -> colour_spaces.Space:
+    codes = heif.info.get("nclx_profile", {})
+    return colour_spaces.from_code_points(
+        codes.get("color_primaries", 2), codes.get("transfer_characteristics", 2)
+    )
+
+
+def _open_avif(path: Path) -> Raster:
+    """Pillow finds its orientation, but drops its colour tags and all but 8 of its bits."""
+    import pillow_heif
+
+    heif = pillow_heif.open_heif(path, convert_hdr_to_8bit=False)
+    bits = heif.info["bit_depth"]
+
+    def load() -> np.ndarray:
+        return to_full_range(imagecodecs.avif_decode(path.read_bytes(), 0, numthreads=0), bits)
+
+    raster = _open_with_pillow(AvifImagePlugin.AvifImageFile, path)
+    return replace(raster, bits=bits, load=load, tagged=_heif_space(heif))
+
+
 OPENERS: dict[str, Callable[[Path], Raster]] = {
-    "jpeg": partial(_open_with_pillow, JpegImagePlugin.JpegImageFile),
+    "jpeg": _open_jpeg,
     "webp": partial(_open_with_pillow, WebPImagePlugin.WebPImageFile),
     "bmp": partial(_open_with_pillow, BmpImagePlugin.BmpImageFile),
     "png": _open_png,
     "tiff": _open_tiff,
     "heif": _open_heif,
-    "exr": open_exr,
+    "avif": _open_avif,
+    "jpegxl": open_jpegxl,
+    "radiance": open_radiance,
 }

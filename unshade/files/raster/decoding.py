@@ -39,6 +39,8 @@ class Raster:
     tagged: Space | None = None
     """What the format's own colour tags say. A profile comes first."""
     tags: exif.Tags = field(default_factory=dict)
+    unknown_space: str | None = None
+    """The name of a colour space that the file states, and that cannot be converted."""
 
     @property
     def orientation(self) -> int:
@@ -52,6 +54,11 @@ class Raster:
     def space(self, encoding: str | None) -> Space:
         if encoding and encoding.startswith("force-"):
             return _NAMED[encoding.removeprefix("force-")]
+        if self.unknown_space:
+            raise UnshadeError(
+                f"its colour space, {self.unknown_space!r}, cannot be converted. Save it as linear Rec. 709 "
+                "or ACEScg, or say how to read it with --force-encoding linear or srgb."
+            )
         if space := colour_spaces.from_profile(self.profile) if self.profile else self._without_profile():
             return space
         if not encoding:
@@ -76,7 +83,7 @@ class Raster:
     def photo(self, encoding: str | None, long_side: int | None) -> Photo:
         """As stored, not yet upright."""
         space = self.space(encoding)
-        colour, invalid = split_alpha(self.load())
+        colour, invalid = split_alpha(_without_unused_alpha(self.load()))
         pixels = linear_at(colour, space, long_side)
         if space.matrix is not None:
             pixels = to_srgb_primaries(pixels, space.matrix)
@@ -96,6 +103,19 @@ def any_channel(flags: np.ndarray) -> np.ndarray:
     for channel in range(1, flags.shape[2]):
         merged |= flags[..., channel]
     return merged
+
+
+def _without_unused_alpha(stored: np.ndarray) -> np.ndarray:
+    """Some programs write an alpha channel, and leave it at zero everywhere."""
+    has_alpha = stored.shape[2:] in ((2,), (4,))
+    return stored[..., :-1] if has_alpha and not (stored[..., -1] > 0).any() else stored
+
+
+def to_full_range(stored: np.ndarray, bits: int) -> np.ndarray:
+    """Whole numbers of any depth but 8 or 16 bits, as 16 bits."""
+    if stored.dtype.kind == "f" or bits in (8, 16):
+        return stored
+    return np.rint(stored * (65535 / (2**bits - 1))).astype(np.uint16)
 
 
 def split_alpha(stored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

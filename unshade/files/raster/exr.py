@@ -3,8 +3,10 @@
 import mmap
 import re
 import struct
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,21 +18,87 @@ from unshade.files.raster.decoding import Raster
 _TILED, _MULTIPART = 0x200, 0x1000
 # Its name, its type and the length of its value.
 _ATTRIBUTE = re.compile(rb"[^\0]+\0[^\0]+\0(?P<length>.{4})", re.DOTALL)
+# What renderers and compositors call the finished picture, or a stereo pair's main view, best first.
+_FINISHED = (
+    "",
+    "rgba",
+    "rgb",
+    "beauty",
+    "composite",
+    "combined",
+    "final",
+    "finalimage",
+    "main",
+    "c",
+    "image",
+    "left",
+)
 
 
-def open_exr(path: Path) -> Raster:
+class _Picture(NamedTuple):
+    part: int
+    name: str
+    channels: list[str]
+    """R, G and B; or Y, RY and BY; or one grey. Then any alpha."""
+
+
+def open_exr(path: Path, *, legacy: bool = False) -> Raster:
+    """With `legacy`, only the first part and its chromaticities count."""
     import OpenEXR
 
     with path.open("rb") as file:
         exr = OpenEXR.File(file, header_only=True)
-        header = exr.header()
-        refuse_oversized(*_window_size(header["dataWindow"]))
+        headers = [part.header for part in exr.parts]
+        picture = _main_picture(headers[:1] if legacy else headers)
+        for header in headers:
+            refuse_oversized(*_window_size(header["dataWindow"]))
+            if header.get("type") in (OpenEXR.deepscanline, OpenEXR.deeptile):
+                raise UnshadeError("it is a deep EXR. Flatten it first.")
         # OpenEXR would complain aloud, on standard output too.
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-            if _is_cut(content, len(exr.parts)):
+            if _is_cut(content, len(headers)):
                 raise EOFError
-    space = colour_spaces.from_primaries(tuple(header.get("chromaticities", colour_spaces.SRGB_PRIMARIES)))
-    return Raster(*_window_size(header["displayWindow"]), None, partial(_load, path), tagged=space)
+    header = headers[0] | headers[picture.part]
+    primaries = tuple(header.get("chromaticities", colour_spaces.SRGB_PRIMARIES))
+    space, named = colour_spaces.from_primaries(primaries), header.get("colorInteropID", "")
+    if named not in ("", "data", "unknown"):
+        space = colour_spaces.from_interop_id(named) or (space if legacy else None)
+    load = partial(_load, path, picture, primaries)
+    size = _window_size(header["displayWindow"])
+    return Raster(*size, None, load, tagged=space, unknown_space=None if space else named)
+
+
+def _main_picture(headers: list[dict[str, Any]]) -> _Picture:
+    """The finished picture among a renderer's passes, by its name, or else the only one in colour."""
+    pictures = [
+        picture
+        for part, header in enumerate(headers)
+        for picture in _pictures(part, header, len(headers) > 1)
+    ]
+    coloured = [picture for picture in pictures if len(picture.channels) >= 3]
+    for finished in _FINISHED:
+        for picture in coloured:
+            if finished in picture.name.lower().split("."):
+                return picture
+    if len(candidates := coloured or pictures) == 1:
+        return candidates[0]
+    held = ", ".join(picture.name for picture in pictures) or "no red, green and blue channels"
+    raise UnshadeError(
+        f"it holds {held}, and nothing marks the finished picture. Save that by itself, as R, G and B."
+    )
+
+
+def _pictures(part: int, header: dict[str, Any], is_named: bool) -> Iterator[_Picture]:
+    names = [channel.name for channel in header["channels"]]
+    part_name = header.get("name", "") if is_named else ""
+    for layer in sorted({name[: name.rfind(".") + 1] for name in names}):
+        for letters in (("R", "G", "B"), ("red", "green", "blue"), ("Y", "RY", "BY"), ("Y",)):
+            if all(layer + letter in names for letter in letters):
+                channels = [layer + letter for letter in (*letters, "A", "alpha") if layer + letter in names]
+                yield _Picture(part, layer.rstrip(".") or part_name, channels)
+                break
+    if len(names) == 1 and not names[0].endswith("Y"):
+        yield _Picture(part, part_name or names[0], names)
 
 
 def _is_cut(content: mmap.mmap, parts: int) -> bool:
@@ -55,23 +123,41 @@ def _after_headers(content: mmap.mmap, parts: int) -> int:
     return at
 
 
-def _load(path: Path) -> np.ndarray:
+def _load(path: Path, picture: _Picture, primaries: colour_spaces.Chromaticities) -> np.ndarray:
     import OpenEXR
 
     with path.open("rb") as file:
         exr = OpenEXR.File(file, separate_channels=True)
-    channels = exr.channels()
-    names = _picture_channels(list(channels))
-    stored = np.stack([channels[name].pixels for name in names], axis=-1, dtype=np.float32)
-    held, shown = (np.array(exr.header()[window]) for window in ("dataWindow", "displayWindow"))
+    part = exr.parts[picture.part]
+    planes = [part.channels[name].pixels for name in picture.channels]
+    if any(name.endswith("RY") for name in picture.channels[1:]):
+        planes[:3] = _rgb_from_chroma(*planes[:3], colour_spaces.luminance_weights(primaries))
+    stored = np.stack(planes, axis=-1, dtype=np.float32)
+    held, shown = (np.array(part.header[window]) for window in ("dataWindow", "displayWindow"))
     if np.array_equal(held, shown):
         return stored
     # A compositor saves only the box that has content, and a renderer may add a margin.
-    picture = np.full((*_window_size(shown)[::-1], len(names)), np.nan, np.float32)
+    placed = np.full((*_window_size(shown)[::-1], len(planes)), np.nan, np.float32)
     first, last = np.maximum(held[0], shown[0]), np.minimum(held[1], shown[1])
     if (first <= last).all():
-        picture[_box(first - shown[0], last - shown[0])] = stored[_box(first - held[0], last - held[0])]
-    return picture
+        placed[_box(first - shown[0], last - shown[0])] = stored[_box(first - held[0], last - held[0])]
+    return placed
+
+
+def _rgb_from_chroma(
+    luminance: np.ndarray, red: np.ndarray, blue: np.ndarray, weights: np.ndarray
+) -> list[np.ndarray]:
+    """RY is R / Y - 1, and BY is B / Y - 1. Both are usually stored for every second pixel."""
+    import cv2
+
+    height, width = luminance.shape
+    step = np.array([[red.shape[1] / width, 0, 0], [0, red.shape[0] / height, 0]])
+    options = {"flags": cv2.INTER_LANCZOS4 | cv2.WARP_INVERSE_MAP, "borderMode": cv2.BORDER_REPLICATE}
+    red, blue = (
+        (cv2.warpAffine(chroma.astype(np.float32), step, (width, height), **options) + 1) * luminance
+        for chroma in (red, blue)
+    )
+    return [red, (luminance - weights[0] * red - weights[2] * blue) / weights[1], blue]
 
 
 def _window_size(corners: np.ndarray) -> tuple[int, int]:
@@ -81,14 +167,3 @@ def _window_size(corners: np.ndarray) -> tuple[int, int]:
 
 def _box(first: np.ndarray, last: np.ndarray) -> tuple[slice, slice]:
     return slice(first[1], last[1] + 1), slice(first[0], last[0] + 1)
-
-
-def _picture_channels(names: list[str]) -> list[str]:
-    layers = sorted(name.removesuffix("R") for name in names if name.rpartition(".")[2] == "R")
-    # Blender calls the finished picture Combined.
-    layers = [layer for layer in layers if not layer] or [la for la in layers if "Combined" in la] or layers
-    if len(layers) == 1 and {f"{layers[0]}G", f"{layers[0]}B"} <= set(names):
-        return [name for letter in "RGBA" if (name := layers[0] + letter) in names]
-    if len(names) == 1 or set(names) == {"Y", "A"}:
-        return sorted(names, reverse=True)
-    raise UnshadeError(f"it has no single picture among its {len(names)} channels. Save it as R, G and B.")

@@ -1,0 +1,156 @@
+"""From a sensor's sites to its own colours at every pixel, with white at 1 and no balance."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from unshade.files.raster.decoding import any_channel
+from unshade.image.resize import shrink_mask, shrunk_size
+
+# Sensors level off a little below the value at which they saturate.
+_CLIPPED = 0.99
+_BINS, _LOWEST_SATURATION, _NEAR_WHITE = 2048, 0.75, 0.95
+_BAND_ROWS = 96
+
+
+class Box(NamedTuple):
+    left: int
+    top: int
+    width: int
+    height: int
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.top, self.top + self.height), slice(self.left, self.left + self.width)
+
+    def within(self, area: "Box") -> "Box":
+        """The part of it that lies in `area`, counted from that area's corner."""
+        left, top = max(self.left - area.left, 0), max(self.top - area.top, 0)
+        right = min(self.left + self.width - area.left, area.width)
+        return Box(left, top, right - left, min(self.top + self.height - area.top, area.height) - top)
+
+    def scaled(self, across: float, down: float) -> "Box":
+        left, top = round(self.left * across), round(self.top * down)
+        right, bottom = round((self.left + self.width) * across), round((self.top + self.height) * down)
+        return Box(left, top, max(1, right - left), max(1, bottom - top))
+
+
+class Sensed(NamedTuple):
+    colours: np.ndarray
+    """float32 (H, W, colours)."""
+    clipped: np.ndarray
+    """bool (H, W): where any site reached `ceiling`."""
+    ceiling: float
+    transparent: np.ndarray | None = None
+
+
+def clipping_level(sites: np.ndarray, black: float, white: float, stated: float) -> float:
+    """The share of the range from which a value counts as clipped.
+
+    Many sensors saturate below the share that their file has `stated`. That shows as a spike in the
+    histogram, far narrower than the noise of any real light.
+    """
+    import cv2
+
+    rows = sites[::3].reshape(-1, sites[0].size)
+    counts = cv2.calcHist([rows], [0], None, [_BINS], [float(black), float(white)]).ravel()
+    # Only the bins in use are compared, because a compressed RAW has few distinct values.
+    used = np.flatnonzero(counts)
+    levels, counts = used / _BINS, counts[used]
+    is_near = np.pad(levels[3:] - levels[:-3] < 0.03, 3)
+    has_rim, has_more = is_near[: len(used)], is_near[3 : 3 + len(used)]
+    around = np.maximum(np.roll(counts, 3) * has_rim, np.roll(counts, -3) * has_more)
+    spikes = counts > 8 * np.maximum(around, 2)
+    # A saturated area has a rim that is almost as bright. A flat patch in a render has none.
+    saturated = spikes & (levels >= np.where(has_rim, _LOWEST_SATURATION, _NEAR_WHITE))
+    return _CLIPPED * min(stated, levels[saturated].min(initial=1))
+
+
+def can_bin(pattern: np.ndarray, size: tuple[int, int], long_side: int | None) -> bool:
+    """At half size or less, a Bayer sensor has nothing to interpolate."""
+    return bool(long_side and 2 * long_side <= max(size)) and sorted(pattern.flat) == [0, 1, 1, 2]
+
+
+def pattern_at(pattern: np.ndarray, box: Box) -> np.ndarray:
+    """A repeating pattern, as it starts at the corner of `box`."""
+    return np.roll(pattern, (-box.top, -box.left), axis=(0, 1))
+
+
+def bin_bayer(
+    sites: np.ndarray, pattern: np.ndarray, blacks: np.ndarray, long_side: int | None
+) -> np.ndarray:
+    """Shrink by averaging each colour's own sites, less their black. `pattern` and `blacks` are (2, 2)."""
+    height, width = sites.shape
+    size = shrunk_size(width, height, long_side)
+    planes: list[list[np.ndarray]] = [[], [], []]
+    # One buffer serves all four: fresh memory costs more than the arithmetic.
+    own = np.empty((height // 2, width // 2), np.float32)
+    for (row, column), colour in np.ndenumerate(pattern):
+        own[:] = sites[row::2, column::2][: height // 2, : width // 2]
+        plane = _average_sites(own, (column, row), (width, height), size)
+        planes[colour].append(plane - float(blacks[row, column]))
+    return np.dstack([sum(same) / len(same) for same in planes])
+
+
+def demosaic(sites: np.ndarray, pattern: np.ndarray) -> np.ndarray:
+    """Bilinear, for any pattern, as LibRaw does it. The cleverer methods are not additive across lights."""
+    import cv2
+
+    def blur(plane: np.ndarray) -> np.ndarray:
+        return cv2.sepFilter2D(plane, -1, (1, 2, 1), (1, 2, 1))
+
+    height, width = sites.shape
+    colours = np.empty((height, width, pattern.max() + 1), np.float32)
+    for top in range(0, height, _BAND_ROWS):
+        first = max(top - 1, 0)
+        band = sites[first : top + _BAND_ROWS + 1]
+        owners, planes = tiled(np.roll(pattern, -first, axis=0), band.shape), []
+        for colour in range(colours.shape[2]):
+            own = owners == colour
+            plane = blur(band * own) / np.maximum(blur(own.astype(np.float32)), 1)
+            planes.append(cv2.copyTo(band, own.view(np.uint8), plane))
+        colours[top : top + _BAND_ROWS] = np.atleast_3d(cv2.merge(planes))[top - first :][:_BAND_ROWS]
+    return colours
+
+
+def tiled(pattern: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """A pattern (rows, columns, ...) repeated over a picture's height and width."""
+    repeats = (-(-shape[0] // pattern.shape[0]), -(-shape[1] // pattern.shape[1]))
+    return np.tile(pattern, repeats + (1,) * (pattern.ndim - 2))[: shape[0], : shape[1]]
+
+
+def clipped_sites(sites: np.ndarray, level: float) -> np.ndarray:
+    """bool (H, W), from (H, W) or (H, W, C)."""
+    if sites.max() < level:
+        return np.zeros(sites.shape[:2], bool)
+    return any_channel(np.atleast_3d(sites >= level))
+
+
+def after_demosaicing(clipped: np.ndarray, long_side: int | None) -> np.ndarray:
+    """Interpolation hands a clipped value on to the neighbours."""
+    import cv2
+
+    return shrink_mask(cv2.dilate(clipped.view(np.uint8), None).view(bool), long_side)
+
+
+def _average_sites(
+    sites: np.ndarray, first: tuple[int, int], full: tuple[int, int], size: tuple[int, int]
+) -> np.ndarray:
+    """Shrink every second pixel of a `full` picture, from (x, y) `first`, as if it were the whole."""
+    import cv2
+
+    covered = 2 * np.array(sites.shape[::-1])
+    scale = full / covered
+    # A colour's sites lie half a pixel off the centres of their cells, which would fringe edges.
+    offset = (scale - 1) / 2 + (0.5 - np.array(first)) * size / covered
+    return cv2.warpAffine(
+        cv2.resize(sites, size, interpolation=cv2.INTER_AREA),
+        np.column_stack([np.diag(scale), offset]),
+        size,
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
