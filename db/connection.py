@@ -30,12 +30,20 @@ def is_writable(path: Path) -> bool:
     return os.access(path, os.W_OK) and bool(path.stat().st_mode & 0o222)
 
 
+def folder_of(file: Path) -> Path:
+    return file.with_suffix(".files")
+
+
+def has_originals(file: Path) -> bool:
+    return any(folder_of(file).glob("originals/*"))
+
+
 class Connection:
     """A store's SQLite file, and the folder beside it. Threads can share one."""
 
     def __init__(self, path: Path, read_only: bool) -> None:
         self.path = path
-        self.folder = path.with_suffix(".files")
+        self.folder = folder_of(path)
         self.read_only = read_only
         self._thread = threading.local()
 
@@ -127,11 +135,10 @@ class Connection:
 def _require_index(file: Path, shown: str) -> None:
     if file.exists() and file.stat().st_size:
         return
-    folder = file.with_suffix(".files")
-    if any(folder.glob("originals/*")):
+    if has_originals(file):
         raise UnshadeError(
-            f"{shown} is {'empty' if file.exists() else 'missing'}, but {folder.name} still holds its "
-            "photographs: restore it from a backup, or run `curate recover`"
+            f"{shown} is {'empty' if file.exists() else 'missing'}, but {folder_of(file).name} still "
+            "holds its photographs: restore it from a backup, or run `curate recover`"
         )
     if not file.exists():
         raise UnshadeError(

@@ -2,13 +2,17 @@
 
 import itertools
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import PurePath
 
 
 def stored_text(text: str) -> str:
     """One spelling for accents, whichever system made them; bytes that are not UTF-8 as escapes."""
     return unicodedata.normalize("NFC", text.encode(errors="backslashreplace").decode())
+
+
+def stored_tags(tags: Iterable[str]) -> set[str]:
+    return {stored_text(tag).strip() for tag in tags} - {""}
 
 
 def first_free(name: str, taken: Callable[[str], bool], *, keep_suffix: bool = False) -> str:

@@ -1,6 +1,7 @@
 """Giving originals back the rows that `scenes.db` has lost, from the catalogue."""
 
 from collections import defaultdict
+from pathlib import Path
 from typing import NamedTuple
 
 from db import catalogue
@@ -13,7 +14,7 @@ from db.originals import stored_files
 class Recovered(NamedTuple):
     scene_ids: list[int]
     """The scenes that were made again, or that got frames back."""
-    unknown: list[str]
+    unknown: list[Path]
     """Originals whose scene is recorded nowhere."""
 
 
@@ -28,7 +29,7 @@ def recover(connection: Connection) -> Recovered:
         refresh(connection, scene_ids)
     listed = {entry["frame"]["file"] for entry in entries}
     placed = {entry["frame"]["file"] for entry in entries if "scene" in entry}
-    return Recovered(scene_ids, sorted((strays & listed) - placed))
+    return Recovered(scene_ids, [connection.folder / file for file in sorted((strays & listed) - placed)])
 
 
 def _listed_scenes(entries: list[catalogue.Entry]) -> list[tuple[Row, list[Row]]]:

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from db import catalogue, merging, originals, queries, recovering, verifying
-from db.connection import Connection
+from db.connection import Connection, has_originals
 from db.edits import checks, decisions, intake, runs
-from db.names import stored_text
+from db.names import stored_tags, stored_text
 from db.pixels.frames import Pixels
 from db.records import Decision, Frame, Original, Outline, Run, Scene, SceneCheck, Split, Status, Working
 from db.undo import History, Undone
@@ -52,6 +52,11 @@ class Store:
         if not connection.read_only:
             catalogue.begin(connection)
         return cls(connection, working_side)
+
+    @staticmethod
+    def has_originals(path: Path) -> bool:
+        """Whether the folder beside this file holds photographs, whatever has become of the file."""
+        return has_originals(path.resolve())
 
     def close(self) -> None:
         self.connection.close()
@@ -203,6 +208,7 @@ class Store:
         legacy: bool = False,
         subtract: bool = False,
         split: Split | None = None,
+        tags: Iterable[str] = (),
         details: dict[str, Any] | None = None,
     ) -> Scene:
         """Start a scene. All its frames are decoded with this encoding, balance and orientation.
@@ -218,6 +224,7 @@ class Store:
             "legacy": legacy,
         }
         row |= {"subtract": subtract, "split": split, "details": json.dumps(details or {})}
+        row |= {"tags": json.dumps(sorted(stored_tags(tags)))}
         return intake.add_scene(self.connection, row)
 
     def update_scene(self, scene: Scene, details: dict[str, Any], *, subtract: bool = False) -> Scene:
@@ -247,17 +254,21 @@ class Store:
         lights_off: bool = False,
         valid: np.ndarray | None = None,
         orientation: int | None = None,
+        accepted: bool = False,
     ) -> Frame:
         """Save a frame; once this returns, no crash loses it.
 
         `size` is the upright full width and height, `valid` a mask of any size that came with the
         file, and `orientation` an exception to the scene's. The same file under the same name is
-        added once; another file under that name is numbered.
+        added once; another file under that name is numbered. `accepted` is for a frame of an export,
+        which is registered already and which a person had accepted.
         """
         original = source if isinstance(source, Original) else self.keep(source, name)
         row = {"scene_id": scene.id, **original._asdict(), "width": int(size[0]), "height": int(size[1])}
         row |= {"linear": bool(linear), "light": light, "lights_off": lights_off, "orientation": orientation}
         row |= {"name": stored_text(name), "settings": json.dumps(settings or {}, default=str)}
+        if accepted:
+            row |= {"decision": "accepted", "to_reference": json.dumps(np.eye(3).tolist())}
         return intake.add_frame(self.connection, row, valid)
 
     def restore(self, frame: Frame, source: Path) -> bool:

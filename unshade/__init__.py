@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from unshade.errors import UnshadeError
 
 if TYPE_CHECKING:
+    from unshade.dataset.scenes import SceneDataset
     from unshade.decomposition import decompose
     from unshade.edit import retexture, swap_lighting
     from unshade.files import read_image, write_image
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Layers",
+    "SceneDataset",
     "UnshadeError",
     "bilateral_solve",
     "decompose",
@@ -33,6 +35,7 @@ __all__ = [
 # Loaded on first use, so that a command which needs no torch does not wait for it.
 _HOMES = {
     "Layers": "layers",
+    "SceneDataset": "dataset.scenes",
     "bilateral_solve": "solver",
     "decompose": "decomposition",
     "load_model": "models.model",

@@ -10,7 +10,9 @@ from unshade.cli.terminal import DEFAULT_DB, DbOption
 
 
 def import_command(
-    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Searched at any depth.")],
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="The folders, which are searched at any depth.")
+    ],
     encoding: EncodingOption = None,
     force_encoding: ForceEncodingOption = None,
     split_count: Annotated[
@@ -21,19 +23,22 @@ def import_command(
         typer.Option(min=0, metavar="SECONDS", help="Cut each folder wherever shooting paused for longer."),
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the scenes and store nothing.")] = False,
-    no_check: Annotated[bool, typer.Option("--no-check", help="Leave them for `curate check`.")] = False,
+    no_check: Annotated[
+        bool, typer.Option("--no-check", help="Leave the checks for a later `curate check`.")
+    ] = False,
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Make a scene of each folder that holds photographs, and check it.
 
     A file that cannot be used is named, the rest are imported, and the exit status is 1.
+    Importing a folder again adds its new files and masks, and restores any damaged originals.
 
     \b
     Examples:
       capture import shoot/
       capture import DCIM/100CANON --split-gap 120 --dry-run
     """
-    from capture.importing.session import import_folders
+    from capture.importing.run import import_folders
 
     problems = import_folders(
         folders,

@@ -5,36 +5,37 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
+from unshade.dataset.manifest import REFLECTANCE_STEM
+from unshade.files import pair_masks
 from unshade.files.formats import RAW_SUFFIXES
 
 _MULTI_ILLUMINATION = re.compile(r"dir_\d+_mip(\d)")
 _JPEG = frozenset({".jpg", ".jpeg"})
 # A camera or a data set pairs these with a JPEG of the same shot.
-_BETTER_THAN_JPEG = frozenset({".exr", ".heic", ".heif", ".hif"})
+_BETTER_THAN_JPEG = frozenset({".avif", ".exr", ".hdr", ".heic", ".heif", ".hif", ".jxl"})
 # Its twins are PXL_1.RAW-01.COVER.jpg and PXL_1.RAW-02.ORIGINAL.dng.
 _PIXEL_PHONE = re.compile(r"\.raw-\d\d\..*")
 _TRUE_LAYERS = frozenset({"reflectance.png", "shading.png"})
 
 
-class Shot(NamedTuple):
+class FrameFile(NamedTuple):
     path: Path
     mask: Path | None = None
     """White where the frame is to be used."""
 
 
-def find_shots(files: list[Path]) -> list[Shot]:
+def find_frames(files: list[Path]) -> list[FrameFile]:
     """In the order of their names, 2 before 10."""
-    files = sorted(files, key=_natural_order)
-    by_name = {file.name.lower(): file for file in files}
-    masks = {file: by_name.get(f"{file.stem.lower()}_mask.png") for file in files}
+    masks = pair_masks(sorted(files, key=_natural_order))
+    names = {file.name.lower() for file in files}
+    extras = _TRUE_LAYERS | {"specular.png"} if names >= _TRUE_LAYERS else frozenset()
+    frames = [file for file in masks if file.name.lower() not in extras and file.stem != REFLECTANCE_STEM]
     # With no partner anywhere, tribal_mask.png is a photograph of one.
-    if any(masks.values()):
-        files = [file for file in files if not file.name.lower().endswith("_mask.png")]
-    extras = _TRUE_LAYERS | {"specular.png"} if _TRUE_LAYERS.issubset(by_name) else frozenset()
-    files = [file for file in files if file.name.lower() not in extras | {"mask.png"}]
-    if is_multi_illumination(files):
-        files = _finest_level(files)
-    return [Shot(file, masks[file] or by_name.get("mask.png")) for file in _without_twins(files)]
+    if any(mask and mask.name.lower() != "mask.png" for mask in masks.values()):
+        frames = [file for file in frames if not file.name.lower().endswith("_mask.png")]
+    if is_multi_illumination(frames):
+        frames = _finest_level(frames)
+    return [FrameFile(file, masks[file]) for file in _without_twins(frames)]
 
 
 def is_multi_illumination(files: list[Path]) -> bool:

@@ -1,45 +1,42 @@
 """Storing a few decoded frames, all or none."""
 
-from capture.importing.agreement import Decoded
-from capture.importing.folders import Batch
-from capture.importing.recognising import origin_of, source_of
-from db import Frame, Original, Scene, Store
-from db.records import Decoding
+from capture.importing.decoding import Decoded
+from capture.importing.folders import SceneFiles
+from capture.importing.recognising import origin_of, path_of
+from db import Decoding, Frame, Original, Scene, Store
 
 
 def save_frames(
-    store: Store, batch: Batch, into: Scene | Decoding, kept: list[tuple[Decoded, Original]]
+    store: Store, source: SceneFiles, into: Scene | Decoding, kept: list[tuple[Decoded, Original]]
 ) -> Scene:
     """Add them to a scene, or to a new one with this decoding, which then never exists without frames."""
     with store.transaction():
-        scene = into if isinstance(into, Scene) else _add_scene(store, batch, into)
-        saved = [_add_frame(store, scene, batch, *pair) for pair in kept]
+        scene = into if isinstance(into, Scene) else _add_scene(store, source, into)
+        saved = [_add_frame(store, scene, source, *pair) for pair in kept]
     # The check and training then decode nothing again.
     for frame, (decoded, _) in zip(saved, kept, strict=True):
         store.prime(frame, decoded.photo)
     return scene
 
 
-def _add_scene(store: Store, batch: Batch, decoding: Decoding) -> Scene:
-    sheet = batch.sheet
-    scene = store.add_scene(
-        store.free_name(batch.name),
-        source=source_of(batch),
-        details={"origin": origin_of(batch)},
-        virtual=sheet.virtual if sheet else False,
-        split=sheet.split if sheet else None,
+def _add_scene(store: Store, source: SceneFiles, decoding: Decoding) -> Scene:
+    listed = source.manifest
+    return store.add_scene(
+        store.free_name(source.name),
+        source=path_of(source),
+        details={"origin": origin_of(source)},
+        virtual=listed.virtual if listed else False,
+        split=listed.split if listed else None,
+        tags=listed.tags if listed else (),
         **decoding._asdict(),
     )
-    if sheet and sheet.tags:
-        store.tag([scene], add=sheet.tags)
-    return scene
 
 
-def _add_frame(store: Store, scene: Scene, batch: Batch, decoded: Decoded, original: Original) -> Frame:
-    path, info = decoded.shot.path, decoded.photo.info
+def _add_frame(store: Store, scene: Scene, source: SceneFiles, decoded: Decoded, original: Original) -> Frame:
+    path, info = decoded.file.path, decoded.photo.info
     # An export is linear in form, whatever a camera did to it before.
-    listed = batch.sheet.frame(path.name) if batch.sheet else None
-    frame = store.add_frame(
+    listed = source.manifest.frame(path.name) if source.manifest else None
+    return store.add_frame(
         scene,
         original,
         listed.name if listed else path.name,
@@ -49,7 +46,5 @@ def _add_frame(store: Store, scene: Scene, batch: Batch, decoded: Decoded, origi
         light=listed.light if listed else None,
         orientation=None if info.orientation == scene.decoding.orientation else info.orientation,
         valid=decoded.valid,
+        accepted=bool(listed and listed.decided),
     )
-    if listed and listed.decided:
-        store.decide_frames([frame], "accepted")
-    return frame

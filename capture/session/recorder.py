@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from capture.camera.download import Download
-from capture.disk import naming_a_full_disk
 from capture.session.plan import LIGHTS_OFF, ShootPlan, standing_frames
 from curate.checks.live import LiveCheck, LiveResult
 from db import Flag, Frame, Original, Scene, Store
@@ -57,7 +56,7 @@ class SceneRecorder:
     def receive(self, file: Download, light: int, locked: dict[str, str]) -> SavedShot:
         """Once this returns the frame is in the store, whatever is then decided about it."""
         _, balance, orientation = self.scene.decoding[:3] if self.scene else (None, None, None)
-        with naming_a_full_disk(), ThreadPoolExecutor(1) as disk:
+        with ThreadPoolExecutor(1) as disk:
             saving = disk.submit(self._save, file)
             photo = file.decode(self.store.working_side, balance, orientation)
             self._require_same_size(file, photo.info)

@@ -21,13 +21,40 @@ class Format(StrEnum):
 
 
 def verify(db: DbOption = DEFAULT_DB) -> None:
-    """Check the rows, and every original against its hash.
+    """Look for damage in the store's index and in every original. Nothing is changed.
 
     Example: curate verify
     """
     with counting("Reading") as on_progress:
-        verification = open_store(db).verify(on_progress)
+        verification = open_store(db, read_only=True).verify(on_progress)
     _print_verification(verification)
+
+
+def recover(db: DbOption = DEFAULT_DB) -> None:
+    """Rebuild the scenes that a lost, emptied or outdated scenes.db no longer lists.
+
+    Their photographs, names and camera settings come back. Their masks, decisions, tags, notes and
+    splits do not, so restore or merge a backup first if you have one.
+
+    Example: curate recover
+    """
+    from db import Store
+
+    store = Store.open(db, create=Store.has_originals(db))
+    scene_ids, unknown = store.recover()
+    if scene_ids:
+        report.print_table(
+            (scene.name, report.counted(len(scene.frames), "frame")) for scene in store.scenes(scene_ids)
+        )
+        report.say(f"Recovered {report.counted(len(scene_ids), 'scene')}. Next: `curate check`.")
+    elif not unknown:
+        report.say("The store has lost nothing, so there is nothing to recover.")
+    if unknown:
+        raise UnshadeError(
+            f"nothing records the scenes of {report.counted(len(unknown), 'photograph')} in "
+            f"{unknown[0].parent}. Copy them into a folder for each scene and import "
+            "those, or import that folder with --split-gap."
+        )
 
 
 def merge(
@@ -36,7 +63,7 @@ def merge(
     ],
     db: DbOption = DEFAULT_DB,
 ) -> None:
-    """Copy another store's scenes, checks and decisions into this one.
+    """Copy another store's scenes, checks, fixes and decisions into this one.
 
     Example: curate merge ../kim/scenes.db
     """
@@ -44,8 +71,9 @@ def merge(
     from curate.merge import merge
 
     with counting("Copying") as on_progress:
-        merged = merge(open_store(db, create=True), theirs, on_progress)
-    _print_merged(merged)
+        store = open_store(db, create=True)
+        merged = merge(store, theirs, on_progress)
+    _print_merged(merged, len(store.unchecked_scenes()))
 
 
 def export(
@@ -83,16 +111,19 @@ def _print_verification(verification: "Verification") -> None:
     report.say(f"No damage found in the index or in its {report.counted(verification.files, 'original')}.")
 
 
-def _print_merged(merged: "Merged") -> None:
-    report.say(
-        *(f"{old} is now {new}: another scene here has its name" for old, new in merged.renamed.items())
-    )
-    report.say(
-        *(
-            f"{name}: the two stores decided differently; this one's decision stands"
-            for name in merged.disputed
+def _print_merged(merged: "Merged", unchecked: int) -> None:
+    for old, new in merged.renamed.items():
+        report.say(f"{old} is now {new}, because another scene here has its name.")
+    for name, what in merged.disputed.items():
+        report.say(
+            f"{name}: the two stores differ in its {' and '.join(what)}. This store's version was kept."
         )
-    )
+    for frame in merged.left_out:
+        report.say(f"{frame} was left out: it was rejected, and its original is lost.")
+    if merged.restored:
+        report.say(f"Restored {report.counted(merged.restored, 'missing or damaged original')}.")
     report.say(
         f"Added {report.counted(len(merged.added), 'scene')}; {len(merged.shared):,} were in both stores."
     )
+    if unchecked:
+        report.say(f"Next: `curate check`, for {report.counted(unchecked, 'unchecked scene')}.")

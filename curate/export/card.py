@@ -3,7 +3,7 @@
 import re
 from textwrap import dedent
 
-from curate.export.sheets import SceneSheet
+from unshade.dataset.manifest import SceneEntry
 
 _PIXELS = {
     "exr": "32-bit float OpenEXR; values may exceed 1",
@@ -11,12 +11,12 @@ _PIXELS = {
 }
 
 
-def data_set_card(sheets: list[SceneSheet], image_format: str) -> str:
-    frames = [frame for sheet in sheets for frame in sheet.frames]
+def data_set_card(scenes: list[SceneEntry], image_format: str) -> str:
+    frames = [frame for scene in scenes for frame in scene.frames]
     cameras = sorted(
         {_plain(str(frame.settings["camera"])) for frame in frames if "camera" in frame.settings}
     )
-    sides = sorted(max(sheet.width, sheet.height) for sheet in sheets)
+    sides = sorted(max(scene.width, scene.height) for scene in scenes)
     return dedent(f"""\
         # Still scenes under changing light
 
@@ -25,10 +25,10 @@ def data_set_card(sheets: list[SceneSheet], image_format: str) -> str:
 
         | split | real scenes | virtual (rendered) scenes | frames |
         |---|---|---|---|
-        {_row(sheets, "train")}
-        {_row(sheets, "validation")}
+        {_row(scenes, "train")}
+        {_row(scenes, "validation")}
 
-        The split is by scene, and near-duplicate scenes are on one side of it.
+        The split is by scene. Near-duplicate scenes are on one side of it, unless a person parted them.
 
         ## Files
 
@@ -41,6 +41,13 @@ def data_set_card(sheets: list[SceneSheet], image_format: str) -> str:
         - Long side: {sides[0]} to {sides[-1]} pixels.
         - Masks leave out what moved, what was clipped, and the borders that registration brought in.
         - `capture import` on this folder, or on any part of it, takes masks and splits back.
+
+        ## Reading it
+
+            from unshade import SceneDataset
+
+            scene = SceneDataset("path/to/this/folder", split="train")[0]
+            scene["frames"], scene["masks"]
 
         ## Origin and limits
 
@@ -58,10 +65,10 @@ def data_set_card(sheets: list[SceneSheet], image_format: str) -> str:
         """)
 
 
-def _row(sheets: list[SceneSheet], split: str) -> str:
-    side = [sheet for sheet in sheets if sheet.split == split]
-    virtual = sum(sheet.virtual for sheet in side)
-    return f"| {split} | {len(side) - virtual} | {virtual} | {sum(len(sheet.frames) for sheet in side)} |"
+def _row(scenes: list[SceneEntry], split: str) -> str:
+    side = [scene for scene in scenes if scene.split == split]
+    virtual = sum(scene.virtual for scene in side)
+    return f"| {split} | {len(side) - virtual} | {virtual} | {sum(len(scene.frames) for scene in side)} |"
 
 
 def _plain(text: str) -> str:

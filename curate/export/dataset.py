@@ -1,18 +1,20 @@
 """The accepted scenes as plain folders, for another trainer or another store."""
 
 import json
-import re
+import shutil
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import asdict
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from pathlib import Path, PurePosixPath
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from curate.export.card import data_set_card
-from curate.export.sheets import FORMAT, SHEET_NAME, FrameSheet, SceneSheet
-from db import Frame, Scene, Store
-from db.names import first_free
+from db import Frame, Scene, Store, exported_names
 from unshade.cli.terminal import progress_bar
+from unshade.dataset.manifest import FORMAT, SCENE_FILE, FrameEntry, SceneEntry
 from unshade.errors import UnshadeError
 from unshade.files import write_image, write_mask
 
@@ -20,7 +22,6 @@ from unshade.files import write_image, write_mask
 _SHARED_SETTINGS = ("camera", "iso", "aperture", "shutter", "focal_length")
 # Nearer to white than this, a PNG's reader would take a pixel for clipped.
 _BRIGHTEST_IN_PNG = 0.99
-_LONGEST_NAME = 48
 _WORKERS = 4
 
 
@@ -32,54 +33,85 @@ def export(store: Store, folder: Path, image_format: str = "exr") -> list[Scene]
     scenes = store.accepted_scenes()
     if not scenes:
         raise UnshadeError("no accepted scene to export: run `curate check`, then `curate review`")
-    if folder.exists() and (folder.is_file() or any(folder.glob("[!.]*"))):
-        raise UnshadeError(
-            f"{folder} is not an empty folder: give a new one, so that no older export mixes in"
-        )
-    folder.mkdir(parents=True, exist_ok=True)
-    # Built out of sight, so that half an export never passes for a whole one.
-    with TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
-        _write_all(store, scenes, Path(scratch), image_format)
-        for entry in sorted(Path(scratch).iterdir(), key=Path.is_file):
-            entry.rename(folder / entry.name)
+    with _appearing_whole(folder) as scratch:
+        _write_all(store, scenes, scratch, image_format)
     return scenes
 
 
-def _write_all(store: Store, scenes: list[Scene], root: Path, image_format: str) -> None:
-    places = _places(scenes)
-    with ThreadPoolExecutor(_WORKERS) as pool, progress_bar() as bar:
-        written = pool.map(
-            lambda s, place: _write_scene(store, s, root / place, image_format), scenes, places
+@contextmanager
+def _appearing_whole(folder: Path) -> Iterator[Path]:
+    """Build the export out of sight, so that half of one never passes for a whole one.
+
+    That happens beside the folder or, if it exists and so may be a disk of its own, inside it. What
+    a killed export left in either place is removed.
+    """
+    _require_empty(folder)
+    beside = folder.parent / f".partial-{folder.name}"
+    for stale in filter(Path.is_dir, [beside, *folder.glob(".partial-*")]):
+        with _scratch(stale, folder):
+            pass
+    with _scratch(folder / ".partial-export" if folder.exists() else beside, folder) as scratch:
+        yield scratch
+        _require_empty(folder)
+        folder.mkdir(exist_ok=True)
+        for entry in sorted(scratch.iterdir(), key=Path.is_file):
+            entry.rename(folder / entry.name)
+
+
+@contextmanager
+def _scratch(hidden: Path, folder: Path) -> Iterator[Path]:
+    """A folder that no other export is using, and that is deleted afterwards."""
+    lock = FileLock(hidden / "lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise UnshadeError(f"another export is being written to {folder}: wait for it to finish") from None
+    try:
+        yield hidden / "data"
+    finally:
+        shutil.rmtree(hidden / "data", ignore_errors=True)
+        lock.release()
+        shutil.rmtree(hidden, ignore_errors=True)
+
+
+def _require_empty(folder: Path) -> None:
+    if folder.is_file() or any(folder.glob("[!.]*")):
+        raise UnshadeError(
+            f"{folder} is not an empty folder: give a new one, so that no older export mixes in"
         )
-        sheets = list(bar.track(written, total=len(scenes), description="exporting"))
-    listed = [{"folder": place, **asdict(sheet)} for place, sheet in zip(places, sheets, strict=True)]
+
+
+def _write_all(store: Store, scenes: list[Scene], root: Path, image_format: str) -> None:
+    names = {id: list(map(PurePosixPath, paths)) for id, paths in exported_names(scenes).items()}
+
+    def write(scene: Scene) -> SceneEntry:
+        paths = names[scene.id]
+        return _write_scene(store, scene, root / paths[0].parent, [path.name for path in paths], image_format)
+
+    with ThreadPoolExecutor(_WORKERS) as pool, progress_bar() as bar:
+        entries = list(bar.track(pool.map(write, scenes), total=len(scenes), description="Exporting"))
+    listed = [
+        {"folder": str(names[scene.id][0].parent), **asdict(entry)}
+        for scene, entry in zip(scenes, entries, strict=True)
+    ]
     _write_json(root / "manifest.json", {"format": FORMAT, "encoding": "linear", "scenes": listed})
-    (root / "README.md").write_text(data_set_card(sheets, image_format), encoding="utf-8")
+    (root / "README.md").write_text(data_set_card(entries, image_format), encoding="utf-8")
 
 
-def _places(scenes: list[Scene]) -> list[str]:
-    """A folder for each, safe and distinct on any file system, whatever the scene is called."""
-    places, taken = [], set[str]()
-    for scene in scenes:
-        plain = re.sub(r"[^\w-]+", "-", scene.name)[:_LONGEST_NAME].strip("-_") or "scene"
-        name = first_free(plain, lambda name: name.casefold() in taken)
-        taken.add(name.casefold())
-        places.append(f"{scene.split}/{name}")
-    return places
-
-
-def _write_scene(store: Store, scene: Scene, folder: Path, image_format: str) -> SceneSheet:
+def _write_scene(store: Store, scene: Scene, folder: Path, stems: list[str], image_format: str) -> SceneEntry:
     scale = 1.0
     if image_format == "png":
         scale = max(
             1.0, *(float(store.prepared(frame)[0].max()) / _BRIGHTEST_IN_PNG for frame in scene.frames)
         )
-    listed = [_describe(scene, frame, f"{at:03}", image_format) for at, frame in enumerate(scene.frames)]
+    listed = [
+        _describe(scene, frame, stem, image_format) for frame, stem in zip(scene.frames, stems, strict=True)
+    ]
     for frame, entry in zip(scene.frames, listed, strict=True):
         pixels, valid = store.prepared(frame)
         write_image(folder / entry.image, pixels / scale)
         write_mask(folder / entry.mask, valid)
-    sheet = SceneSheet(
+    described = SceneEntry(
         name=scene.name,
         split=scene.split or "train",
         virtual=scene.virtual,
@@ -89,12 +121,12 @@ def _write_scene(store: Store, scene: Scene, folder: Path, image_format: str) ->
         scale=scale,
         frames=listed,
     )
-    _write_json(folder / SHEET_NAME, asdict(sheet))
-    return sheet
+    _write_json(folder / SCENE_FILE, asdict(described))
+    return described
 
 
-def _describe(scene: Scene, frame: Frame, stem: str, image_format: str) -> FrameSheet:
-    return FrameSheet(
+def _describe(scene: Scene, frame: Frame, stem: str, image_format: str) -> FrameEntry:
+    return FrameEntry(
         name=frame.name,
         image=f"{stem}.{image_format}",
         mask=f"{stem}_mask.png",

@@ -8,7 +8,7 @@ import numpy as np
 from db import queries
 from db.connection import Connection
 from db.edits.refresh import refresh
-from db.names import stored_text
+from db.names import stored_tags, stored_text
 from db.pixels.masks import save_mask
 from db.records import Decision, Frame, Scene, Split
 from db.undo import Edit, History
@@ -36,7 +36,7 @@ def set_aside(connection: Connection, frame: Frame) -> None:
 
 
 def tag(history: History, scenes: Sequence[Scene], add: Iterable[str], remove: Iterable[str]) -> None:
-    added, removed = ({stored_text(tag).strip() for tag in tags} - {""} for tags in (add, remove))
+    added, removed = stored_tags(add), stored_tags(remove)
     with history.step(f"tag {_named(scenes)}") as edits:
         for scene in queries.scenes(history.connection, (scene.id for scene in scenes)):
             edits.append(_scene_edit(scene, tags=json.dumps(sorted((set(scene.tags) - removed) | added))))

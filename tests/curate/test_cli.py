@@ -5,7 +5,6 @@ import sys
 import numpy as np
 import pytest
 
-from db import Store
 from tests.curate.day import shoot
 from tests.db.stores import fingerprint
 
@@ -100,21 +99,6 @@ def test_a_scene_moves_to_the_other_side(curate):
     assert "1 train, 0 validation" in curate("split")
     curate("split", "clean", "--to", "validation")
     assert "0 train, 1 validation" in curate("split")
-
-
-def test_merge_keeps_two_peoples_shots_of_one_scene_on_one_side(curate, store, tmp_path):
-    theirs = Store.open(tmp_path / "kim.db", create=True)
-    shoot(theirs, "clean", 0, bump=0.2, split="validation")
-    curate("check", "--db", theirs.path)
-    assert "clean is now clean-2" in curate("merge", theirs.path)
-    assert store.scene("clean-2").split == store.scene("clean").split
-    assert "sound" in curate("verify")
-    assert "Exported 2 scenes" in curate("export", "out")
-
-
-def test_verify_fails_on_a_changed_original(curate, store):
-    store.original(store.scene("clean").frames[0]).write_bytes(b"rot")
-    assert "1 problem" in curate("verify", ok=False)
 
 
 @pytest.mark.parametrize(

@@ -1,49 +1,24 @@
 import json
+import os
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from capture.importing.session import import_folders
+from capture.importing.run import import_folders
 from curate.export import dataset as exporting
 from curate.export.dataset import export
-from db import FrameCheck, SceneCheck, Store
+from db import Store, exported_names
+from tests.curate.exports import HAND, varied_store
 from tests.unshade.files.pictures import lit, save
 from unshade import UnshadeError
-from unshade.files import encode_image, read_image, read_mask
-
-HAND = np.pad(np.ones((10, 20), bool), [(30, 24), (40, 36)])
-THREE_LEFT = np.array([[1.0, 0, -3], [0, 1, 0], [0, 0, 1]])
-
-
-def add(store, name, number, **marks):
-    """Four frames: the second has a hand in it, the third was bumped, and the last is rejected."""
-    scene = store.add_scene(name, source="/home/someone/private", **marks)
-    for light in range(4):
-        pixels = 3 * np.roll(lit(light, number), 3 * (light == 2), axis=1)
-        settings = {"iso": 100, "camera": "<b>Cam</b>", "taken": "2024-01-01T00:00:00"}
-        content = encode_image(pixels, ".exr")
-        store.add_frame(scene, content, f"{light}.exr", size=(96, 64), linear=light > 0, settings=settings)
-    scene = store.reload(scene)
-    found = [
-        FrameCheck(np.eye(3)),
-        FrameCheck(np.eye(3), excluded=HAND),
-        FrameCheck(THREE_LEFT, registered=True),
-    ]
-    checks = dict(zip((frame.id for frame in scene.frames), [*found, found[0]], strict=True))
-    store.record_check(scene, SceneCheck(checks))
-    store.decide_frames(scene.frames[3:], "rejected")
-    return store.reload(scene)
+from unshade.files import read_image, read_mask
 
 
 @pytest.fixture
 def store(tmp_path):
-    store = Store.open(tmp_path / "scenes.db", create=True)
-    store.tag([add(store, "Desk", 0, split="validation")], add=["wood"])
-    store.decide([add(store, "../desk", 1, split="validation")], "accepted")
-    add(store, "made up", 2, split="train", virtual=True)
-    store.decide([add(store, "spoilt", 3)], "rejected")
-    return store
+    return varied_store(tmp_path)
 
 
 @pytest.mark.parametrize("image_format", ["exr", "png"])
@@ -77,7 +52,7 @@ def test_import_takes_an_export_back(tmp_path, store, image_format):
     for _ in range(2):
         assert import_folders([tmp_path / "out"], tmp_path / "other.db", check=False) == []
     other = Store.open(tmp_path / "other.db")
-    assert len(other.scenes()) == 3
+    assert (len(other.scenes()), len(other.accepted_scenes()), other.last_action()) == (3, 1, None)
     for scene in store.accepted_scenes():
         back = other.scene(scene.name)
         assert (back.split, back.virtual, back.tags) == (scene.split, scene.virtual, scene.tags)
@@ -118,4 +93,36 @@ def test_a_failed_export_leaves_nothing(tmp_path, store, monkeypatch):
     monkeypatch.setattr(exporting, "write_mask", full_disk)
     with pytest.raises(OSError, match="No space"):
         export(store, tmp_path / "out")
-    assert not any((tmp_path / "out").iterdir())
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["scenes.db", "scenes.files"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs fork")
+@pytest.mark.parametrize("exists", [False, True])
+def test_what_a_killed_export_left_is_removed_by_the_next(tmp_path, store, exists):
+    out = tmp_path / "sets/out"
+    (out if exists else out.parent).mkdir(parents=True)
+    if not (child := os.fork()):
+        exporting.write_mask = lambda *_: os._exit(0)
+        export(store, out)
+    os.waitpid(child, 0)
+    assert out.exists() == exists and not any(out.glob("[!.]*"))
+    export(store, out)
+    assert not any(out.parent.rglob(".*"))
+
+
+def test_two_exports_to_one_folder_do_not_mix(tmp_path, store, monkeypatch):
+    def second_export(*_):
+        with pytest.raises(UnshadeError, match="another export"):
+            export(store, tmp_path / "out")
+
+    monkeypatch.setattr(exporting, "write_mask", second_export)
+    export(store, tmp_path / "out")
+    assert len(list(tmp_path.glob("out/*/*/*.exr"))) == 9
+
+
+def test_folder_names_are_short_distinct_and_allowed_on_windows(store):
+    scene = store.accepted_scenes()[0]
+    given = ["CON", "lpt1", "con.", "x" * 60, "x" * 61, "a:b?", "..."]
+    names = exported_names([replace(scene, id=id, name=name) for id, name in enumerate(given)])
+    folders = [frames[0].split("/")[1] for frames in names.values()]
+    assert folders == ["CON-scene", "lpt1-scene", "con-scene-2", "x" * 48, "x" * 48 + "-2", "a-b", "scene"]

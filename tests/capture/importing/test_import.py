@@ -5,17 +5,19 @@ import shutil
 import subprocess
 import sys
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from capture.importing.layouts import find_shots
-from capture.importing.session import import_folders
+from capture.importing.layouts import find_frames
+from capture.importing.run import import_folders
 from capture.importing.workers import release_memory
 from db import Store
 from db.originals import file_hash
+from tests.db.stores import verdict
 from tests.unshade.files.pictures import encoded, exif, lit, save, save_png
 from unshade import UnshadeError
 from unshade.files import write_dng, write_image, write_mask
@@ -100,7 +102,7 @@ def test_raw_and_jpeg_twins_are_one_linear_frame(tmp_path, db, bring):
     ],
 )
 def test_the_better_twin_is_kept(kept, twin):
-    assert [shot.path.name for shot in find_shots([Path(twin), Path(kept)])] == [kept]
+    assert [shot.path.name for shot in find_frames([Path(twin), Path(kept)])] == [kept]
 
 
 def test_display_files_are_marked_as_not_truly_linear(tmp_path, db, bring, capsys):
@@ -173,7 +175,7 @@ def test_bad_files_are_named_and_the_rest_imported(tmp_path, db, bring):
 
 def test_one_usable_frame_makes_no_scene_and_no_store(tmp_path, db, bring):
     desk = shoot(tmp_path / "desk", lights=[0])
-    assert "0.png is alone" in bring(desk)[0]
+    assert "0.png is the only" in bring(desk)[0]
     (desk / "1.png").write_bytes((desk / "0.png").read_bytes()[:200])
     assert "two or more" in bring(desk)[-1]
     assert not db.parent.exists()
@@ -218,6 +220,72 @@ def test_importing_again_adds_only_what_is_new(tmp_path, db, bring):
     assert names(db) == {"desk": [f"{light}.png" for light in range(5)]}
 
 
+def test_importing_again_restores_originals(tmp_path, db, bring, capsys):
+    bring(desk := shoot(tmp_path / "desk"))
+    store = Store.open(db)
+    first, second, _ = map(store.original, store.scene("desk").frames)
+    first.unlink()
+    second.write_bytes(b"rot")
+    assert bring(desk) == [] and store.verify().problems == []
+    assert capsys.readouterr().out.endswith("desk: restored 2 missing or damaged originals\n")
+
+
+@pytest.mark.parametrize("name", ["mask.png", "1_mask.png"])
+def test_a_mask_added_later_is_taken_as_if_it_had_been_there(tmp_path, db, bring, name):
+    for light, tag in enumerate([1, 3, 1]):  # The second is tagged wrongly, so its mask is upside down.
+        save(tmp_path / f"desk/{light}.jpg", lit(light), exif=exif(tag))
+    bring(tmp_path / "desk")
+    store = Store.open(db)
+    store.record_check(store.scene("desk"), verdict(store.scene("desk")))
+    write_mask(tmp_path / "desk" / name, np.tri(64, 96, dtype=bool))
+    bring(tmp_path / "desk")
+    (scene,) = store.unchecked_scenes()
+    np.testing.assert_array_equal(store.working(scene.frames[1]).valid, np.tri(64, 96)[::-1, ::-1])
+    bring(tmp_path / "desk")
+    assert store.reload(scene) == scene
+
+
+@pytest.mark.parametrize("lights", [[0, 1, 2], [0, 1], [0, 1, 2, 3]])
+def test_a_rejected_scene_stays_so_when_its_folder_is_renamed(tmp_path, db, bring, lights):
+    bring(shoot(tmp_path / "desk"))
+    store = Store.open(db)
+    store.decide(store.scenes(), "rejected")
+    shutil.rmtree(tmp_path / "desk")
+    assert bring(shoot(tmp_path / "old/table", lights=lights)) == []
+    assert [(scene.name, scene.status) for scene in store.scenes()] == [("desk", "rejected")]
+
+
+def test_a_folder_that_shares_most_files_with_one_still_there_is_its_own_scene(tmp_path, db, bring):
+    bring(shoot(tmp_path / "desk", lights=[0, 1, 2, 3]), shoot(tmp_path / "table", lights=[0, 1, 2, 4]))
+    assert list(names(db)) == ["desk", "table"]
+
+
+def test_imports_at_once_make_each_scene_once(tmp_path, db, bring):
+    for scene in range(4):
+        shoot(tmp_path / f"in/{scene}", scene, lights=range(5))
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(bring, [tmp_path / "in"] * 3)) == [[]] * 3
+    assert names(db) == {str(scene): [f"{light}.png" for light in range(5)] for scene in range(4)}
+
+
+def test_every_picture_and_video_that_is_left_out_is_named(tmp_path, bring, capsys):
+    desk = shoot(tmp_path / "desk", pattern="{}.jpg")
+    write_dng(desk / "0.dng", lit(0))
+    (tmp_path / "clips").mkdir()
+    for name in ("desk/1.MOV", "desk/layers.psd", "clips/walk.mp4", "loose.jpg"):
+        (tmp_path / name).write_bytes(b"")
+    problems = bring(desk, tmp_path / "clips", tmp_path / "loose.jpg")
+    assert [Path(line.split()[0]).name for line in problems] == ["loose.jpg", "layers.psd:", "walk.mp4:"]
+    assert "as extras: 0.jpg, 1.MOV\n" in capsys.readouterr().out
+
+
+def test_a_file_that_reads_differently_twice_is_not_stored(tmp_path, db, bring, monkeypatch):
+    desk, read = shoot(tmp_path / "desk"), Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"!" * (path.name == "1.png"))
+    (problem,) = bring(desk)
+    assert "1.png: it changed" in problem and names(db) == {"desk": ["0.png", "2.png"]}
+
+
 def test_different_folders_of_one_name_never_merge(tmp_path, db, bring):
     bring(shoot(tmp_path / "monday/desk"), shoot(tmp_path / "tuesday/desk", lights=[2, 3, 4]))
     bring(shoot(tmp_path / "monday/desk", scene=1))  # A card that was filled again.
@@ -255,7 +323,7 @@ def test_a_card_imported_whole_by_mistake_can_still_be_split(card, db, bring):
 
 
 def test_a_dry_run_lists_scenes_and_leftovers_and_stores_nothing(card, db, bring, capsys):
-    assert "0006.jpg is alone" in bring(card, count=4, dry_run=True)[0]
+    assert "0006.jpg is the only" in bring(card, count=4, dry_run=True)[0]
     assert "card-02: 4 frames: 0002.jpg, 0003.jpg, 0004.jpg, 0005.jpg" in capsys.readouterr().out
     assert not db.parent.exists()
 
@@ -272,7 +340,7 @@ def test_the_command_checks_and_reports_a_broken_file_in_its_status(tmp_path, ru
     (desk / "broken.jpg").write_text("no picture")
     done = run("capture", "import", desk, ok=False)
     assert done.stderr.count("\n") == 1 and "broken.jpg" in done.stderr
-    assert done.stdout.endswith("Not everything went in: see 1 error above.\n")
+    assert done.stdout.endswith("Not everything was imported: see 1 error above.\n")
     assert "\x1b" not in done.stdout + done.stderr
     assert Store.open(tmp_path / "scenes.db").scenes()[0].status != "unchecked"
 
@@ -288,13 +356,13 @@ def test_a_file_on_a_failing_card_is_named_and_the_rest_imports(tmp_path, db, br
     assert "1.png: Input/output error" in problem and names(db) == {"desk": ["0.png", "2.png"]}
 
 
-def test_a_full_disk_stops_an_import_with_its_cure(tmp_path, db, bring, monkeypatch):
+def test_a_full_disk_stops_an_import_before_any_scene_is_made(tmp_path, db, bring, monkeypatch):
     def full(path, content):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     desk = shoot(tmp_path / "desk")
     monkeypatch.setattr(Path, "write_bytes", full)
-    with pytest.raises(UnshadeError, match="free some space"):
+    with pytest.raises(OSError, match="No space"):
         bring(desk)
     assert names(db) == {}
 

@@ -7,9 +7,12 @@ import sys
 import threading
 from pathlib import Path
 
-import cv2  # noqa: F401  (imported once, for all the forks)
+# These three are imported once, for all the forks.
+import cv2  # noqa: F401
+import filelock  # noqa: F401
+import sqlite_utils  # noqa: F401
 
-from capture.importing.session import import_folders
+from capture.importing.run import import_folders
 
 # The calls that touch the disk or the database.
 CALLS = {"open", "write", "fsync", "replace", "execute", "__exit__"}

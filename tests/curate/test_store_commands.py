@@ -1,0 +1,28 @@
+from db import Store
+from tests.curate.day import shoot
+
+
+def test_merge_keeps_two_peoples_shots_of_one_scene_on_one_side(curate, store, tmp_path):
+    theirs = Store.open(tmp_path / "kim.db", create=True)
+    shoot(theirs, "clean", 0, bump=0.2, split="validation")
+    curate("check", "--db", theirs.path)
+    assert "clean is now clean-2" in curate("merge", theirs.path)
+    assert store.scene("clean-2").split == store.scene("clean").split
+    assert "No damage" in curate("verify")
+    assert "Exported 2 scenes" in curate("export", "out")
+
+
+def test_verify_fails_on_a_changed_original(curate, store):
+    store.original(store.scene("clean").frames[0]).write_bytes(b"rot")
+    assert "1 problem" in curate("verify", ok=False)
+
+
+def test_an_emptied_index_fails_verify_and_is_recovered(curate, store):
+    before = {scene.name: len(scene.frames) for scene in store.scenes() if scene.frames}
+    assert "nothing to recover" in curate("recover")
+    store.path.write_bytes(b"")
+    assert "`curate recover`" in curate("verify", ok=False) and store.path.read_bytes() == b""
+    assert f"Recovered {len(before)} scenes" in curate("recover")
+    assert "No damage" in curate("verify")
+    assert {scene.name: len(scene.frames) for scene in Store.open(store.path).scenes()} == before
+    assert "no store at" in curate("recover", "--db", "typo.db", ok=False)

@@ -1,0 +1,1 @@
+"""Reading a folder that `curate export` wrote. Only `scenes` needs torch."""
