@@ -196,6 +196,7 @@ def _join_choices(ours: Row, theirs: Row) -> Iterator[str]:
     """Change our row, and name what the two disagree on."""
     if not _fill(ours, theirs, "decision"):
         yield "decision"
+    ours["split"] = ours["split"] or theirs["split"]
     if theirs["split_decided"] and not ours["split_decided"]:
         ours |= {"split": theirs["split"], "split_decided": True}
     if theirs["split_decided"] and ours["split"] != theirs["split"]:

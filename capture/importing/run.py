@@ -18,7 +18,7 @@ from unshade.cli.terminal import err, progress_bar
 from unshade.errors import UnshadeError
 
 # Half of what the cache holds by default.
-_FRAMES_BETWEEN_CHECKS = 200
+_FRAMES_BETWEEN_CHECKS = 120
 
 
 class Problems(list[str]):

@@ -20,7 +20,7 @@ from unshade.errors import UnshadeError
 
 # Raise this when decoding or the layout of a file changes, so that older copies are not used.
 VERSION = 2
-DEFAULT_GB = 4
+DEFAULT_GB = 2
 ROOM_LEFT, SHARE_LEFT = 10e9, 0.1
 """The cache stops growing with this many bytes free, or on a small disk this share: originals need them."""
 # Each trimming frees this share of the limit, so that the folder is not listed for every file written.

@@ -6,6 +6,7 @@ import pytest
 from db import Store
 from tests.db.stores import (
     SIZE,
+    add_scene,
     checked_scene,
     fingerprint,
     fixed,
@@ -80,6 +81,13 @@ def test_a_copys_fixes_and_moves_come_across(store):
         assert store.reload(desk).frames == theirs.reload(desk).frames
         assert (store.reload(desk).status, store.unchecked_scenes()) == ("accepted", [])
         assert [store.reload(scene).split for scene in (first, twin)] == ["validation"] * 2
+
+
+def test_a_scene_that_is_unchecked_here_takes_the_others_check_and_side(store, theirs):
+    add_scene(store, "desk")
+    desk = checked_scene(theirs, "desk", split="validation")
+    store.merge(theirs)
+    assert (store.reload(desk).status, store.reload(desk).split) == ("accepted", "validation")
 
 
 def test_a_copy_that_did_less_takes_nothing_back(store):
