@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from unshade.errors import UnshadeError
-from unshade.solver.kernels import Kernels, Matrix
+from unshade.solver.kernels.interface import Kernels, Matrix
 
 _CENTRE_WEIGHT = 10  # of the blur, which is [1, 2, 1] along each of five axes
 _BALANCING_STEPS = 10

@@ -1,7 +1,8 @@
 import pytest
 import torch
 
-from unshade.solver import kernels_cpu, kernels_torch, layer
+from unshade.solver import layer
+from unshade.solver.kernels import cpu, gpu
 
 
 @pytest.fixture(params=["cpu", "accelerator kernels on the cpu", "cuda"])
@@ -10,7 +11,7 @@ def device(request, monkeypatch):
         if not torch.cuda.is_available():
             pytest.skip("no GPU")
         return "cuda"
-    kernels = kernels_cpu if request.param == "cpu" else kernels_torch
+    kernels = cpu if request.param == "cpu" else gpu
     monkeypatch.setattr(layer, "kernels_for", lambda device: kernels)
     return "cpu"
 

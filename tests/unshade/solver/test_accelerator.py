@@ -7,7 +7,8 @@ from torch.overrides import TorchFunctionMode
 
 from tests.unshade.solver.problems import problem
 from unshade import bilateral_solve
-from unshade.solver import kernels_torch, layer
+from unshade.solver import layer
+from unshade.solver.kernels import gpu
 
 
 class Calls(TorchFunctionMode):
@@ -29,7 +30,7 @@ class Calls(TorchFunctionMode):
 
 
 def test_a_batch_takes_few_launches_and_nothing_large_goes_to_the_host(monkeypatch):
-    monkeypatch.setattr(layer, "kernels_for", lambda device: kernels_torch)
+    monkeypatch.setattr(layer, "kernels_for", lambda device: gpu)
     tensors = problem(64, 64, images=8)
     with Calls() as calls:
         bilateral_solve(*tensors)
@@ -40,7 +41,7 @@ def test_a_batch_takes_few_launches_and_nothing_large_goes_to_the_host(monkeypat
 
 
 def test_tensors_are_made_on_the_inputs_device(monkeypatch):
-    monkeypatch.setattr(layer, "kernels_for", lambda device: kernels_torch)
+    monkeypatch.setattr(layer, "kernels_for", lambda device: gpu)
     target, guide, confidence = problem(20, 20)
     expected = bilateral_solve(target, guide, confidence)
     with torch.device("meta"):

@@ -1,10 +1,10 @@
-"""The kernels in plain torch, for any accelerator. `kernels.Kernels` says what each one does."""
+"""The kernels in plain torch, for any accelerator. `interface.Kernels` says what each one does."""
 
 import torch
 from torch import Tensor
 
-from unshade.solver.kernels import Matrix, Operator
-from unshade.solver.multilevel import preconditioner as preconditioner
+from unshade.solver.kernels.interface import Matrix, Operator
+from unshade.solver.kernels.multilevel import preconditioner as preconditioner
 
 IMAGES_AT_ONCE = 64  # launches cost more than arithmetic
 STEPS_BETWEEN_CHECKS = 8  # a check waits for the device

@@ -1,10 +1,9 @@
-"""The innermost loops, which are all that differs between devices."""
+"""What the kernels of every device provide."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-import torch
 from torch import Tensor
 
 Operator = Callable[[Tensor], Tensor]
@@ -24,7 +23,7 @@ class Matrix:
 
 
 class Kernels(Protocol):
-    """What `kernels_cpu` and `kernels_torch` both provide."""
+    """What the modules `cpu` and `gpu` both provide."""
 
     IMAGES_AT_ONCE: int
     STEPS_BETWEEN_CHECKS: int
@@ -48,13 +47,3 @@ class Kernels(Protocol):
 
     def preconditioner(self, matrix: Matrix) -> Operator:
         """A symmetric positive approximation of the inverse of `matrix`."""
-
-
-def kernels_for(device: torch.device) -> Kernels:
-    if device.type == "cpu":
-        from unshade.solver import kernels_cpu
-
-        return kernels_cpu
-    from unshade.solver import kernels_torch
-
-    return kernels_torch

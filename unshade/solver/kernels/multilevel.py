@@ -6,7 +6,7 @@ It takes five kernel launches however many levels there are, where a V-cycle tak
 import torch
 from torch import Tensor
 
-from unshade.solver.kernels import Matrix, Operator
+from unshade.solver.kernels.interface import Matrix, Operator
 
 _LEVELS_BETWEEN_CHECKS = 4
 _JUMPS = 3  # reach a root from eight hooks away; a longer chain is finished on the next level

@@ -1,11 +1,11 @@
-"""The kernels as compiled loops for the CPU. `kernels.Kernels` says what each one does."""
+"""The kernels as compiled loops for the CPU. `interface.Kernels` says what each one does."""
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from unshade.solver.cholesky import compiled, factorise, substitute
-from unshade.solver.kernels import Matrix, Operator
+from unshade.solver.kernels.cholesky import compiled, factorise, substitute
+from unshade.solver.kernels.interface import Matrix, Operator
 
 IMAGES_AT_ONCE = 1  # one image's grid stays in the processor's cache
 STEPS_BETWEEN_CHECKS = 1
