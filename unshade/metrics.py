@@ -7,6 +7,7 @@ zero nor a dimmer estimate can lower an error. Masks are (H, W), true or non-zer
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -15,10 +16,12 @@ from unshade.image.colour import grey
 from unshade.layers import Layers
 
 MIT_WINDOW = 20
+DETAIL_TILE = 16
 WHDR_EQUAL_RATIO = 1.1
 LIT_FRACTION = 0.02
 """A pixel is lit where it has this share of its frame's 99th percentile."""
 _ROWS_AT_ONCE = 8
+_SSIM_WINDOW, _SSIM_SIGMA = 11, 1.5
 
 
 def si_mse(estimate: np.ndarray, truth: np.ndarray, mask: np.ndarray | None = None) -> float:
@@ -48,6 +51,61 @@ def si_lmse(estimate: np.ndarray, truth: np.ndarray, mask: np.ndarray | None = N
     if not count.any():
         raise UnshadeError("no whole window holds a valid pixel, so si-LMSE is undefined")
     return float(_residual(cross, own, true).sum() / count.sum())
+
+
+def psnr(estimate: np.ndarray, truth: np.ndarray, mask: np.ndarray | None = None) -> float:
+    """`si_mse` in decibels below a white of 1, up to 100."""
+    return float(-10 * np.log10(max(si_mse(estimate, truth, mask), 1e-10)))
+
+
+def ssim(estimate: np.ndarray, truth: np.ndarray, mask: np.ndarray | None = None) -> float:
+    """Structural similarity (Wang et al. 2004) after one least-squares scale, for a white of 1.
+
+    Windows are Gaussian and see only the mask's pixels. Those that cross the image's border are left out.
+    """
+    cross, own, _, _ = _products(estimate, truth, mask).sum(axis=(1, 2))
+    inside, rim = _scored(mask, truth.shape[:2]), _SSIM_WINDOW // 2
+    centres = np.pad(inside[rim:-rim, rim:-rim], rim)
+    if not centres.any():
+        raise UnshadeError(
+            f"no window of {_SSIM_WINDOW} pixels is centred on a valid one, so SSIM is undefined"
+        )
+    guess, true = _masked_pair(estimate, truth, inside)
+    guess = guess * (cross / own if own else 0)
+
+    def blurred(values: np.ndarray) -> np.ndarray:
+        return np.atleast_3d(cv2.GaussianBlur(values, (_SSIM_WINDOW, _SSIM_WINDOW), _SSIM_SIGMA))[centres]
+
+    cover = blurred(inside.astype(np.float64))
+    a, b, squares, product = (
+        blurred(x) / cover for x in (guess, true.copy(), guess**2 + true**2, guess * true)
+    )
+    level = (2 * a * b + 0.01**2) / (a**2 + b**2 + 0.01**2)
+    structure = (2 * (product - a * b) + 0.03**2) / (squares - a**2 - b**2 + 0.03**2)
+    return float((level * structure).mean())
+
+
+def brightness_error(estimate: np.ndarray, truth: np.ndarray, mask: np.ndarray | None = None) -> float:
+    """The RMS error of log grey reflectance over the whole picture, with one free scale."""
+    error, inside = _log_error(estimate, truth, mask)
+    return float(error[inside].std())
+
+
+def detail_error(estimate: np.ndarray, truth: np.ndarray, mask: np.ndarray | None = None) -> float:
+    """`brightness_error` within tiles of 16 pixels, each with a scale of its own."""
+    error, inside = _log_error(estimate, truth, mask)
+    sums = np.stack([inside, error, error**2])
+    for axis in (1, 2):
+        sums = np.add.reduceat(sums, range(0, sums.shape[axis], DETAIL_TILE), axis)
+    count, first, second = sums
+    return float(np.sqrt(max((second - first**2 / np.maximum(count, 1)).sum(), 0) / count.sum()))
+
+
+def colour_error(estimate: np.ndarray, truth: np.ndarray, mask: np.ndarray | None = None) -> float:
+    """The mean angle between the estimated and the true RGB, in degrees. Black counts as grey."""
+    guess, true, inside = _positive_pair(estimate, truth, mask)
+    guess, true = (x[inside] / np.linalg.norm(x[inside], axis=1, keepdims=True) for x in (guess, true))
+    return float(np.degrees(np.arccos(np.einsum("ic,ic->i", guess, true).clip(-1, 1))).mean())
 
 
 @dataclass(frozen=True)
@@ -150,13 +208,36 @@ def _grey(image: np.ndarray) -> np.ndarray:
     return grey(np.atleast_3d(image))
 
 
-def _products(estimate: np.ndarray, truth: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
-    """(4, H, W): estimate x truth, estimate squared, truth squared and the count, summed over channels."""
+def _masked_pair(estimate: np.ndarray, truth: np.ndarray, mask: np.ndarray) -> Sequence[np.ndarray]:
+    """Both as float64 (H, W, C) with the same channels, and 0 outside the mask."""
     if estimate.shape[:2] != truth.shape[:2]:
         raise UnshadeError(f"an estimate of {estimate.shape[:2]} cannot be scored against {truth.shape[:2]}")
-    mask = _scored(mask, truth.shape[:2])
     inside = [np.where(mask[..., None], np.atleast_3d(x), 0).astype(np.float64) for x in (estimate, truth)]
-    guess, true = np.broadcast_arrays(*inside)
+    return np.broadcast_arrays(*inside)
+
+
+def _positive_pair(
+    estimate: np.ndarray, truth: np.ndarray, mask: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    inside = _scored(mask, truth.shape[:2])
+    guess, true = (np.maximum(x, 0) + 1e-9 for x in _masked_pair(estimate, truth, inside))
+    return guess, true, inside
+
+
+def _log_error(
+    estimate: np.ndarray, truth: np.ndarray, mask: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The error of each pixel, 0 outside the mask, and the mask. The offset keeps black from dominating."""
+    guess, true, inside = _positive_pair(estimate, truth, mask)
+    guess, true = grey(guess), grey(true)
+    guess *= np.exp(np.median(np.log(true[inside] / guess[inside])))
+    return np.log((guess + 0.01) / (true + 0.01)) * inside, inside
+
+
+def _products(estimate: np.ndarray, truth: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
+    """(4, H, W): estimate x truth, estimate squared, truth squared and the count, summed over channels."""
+    mask = _scored(mask, truth.shape[:2])
+    guess, true = _masked_pair(estimate, truth, mask)
     sums = [np.einsum("ijc,ijc->ij", a, b) for a, b in ((guess, true), (guess, guess), (true, true))]
     return np.stack([*sums, mask * true.shape[2]])
 

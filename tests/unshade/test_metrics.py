@@ -5,7 +5,20 @@ from hypothesis import strategies as st
 
 from unshade import UnshadeError
 from unshade.layers import Layers
-from unshade.metrics import Judgements, consistency, local_error, mpre, si_lmse, si_mse, whdr
+from unshade.metrics import (
+    Judgements,
+    brightness_error,
+    colour_error,
+    consistency,
+    detail_error,
+    local_error,
+    mpre,
+    psnr,
+    si_lmse,
+    si_mse,
+    ssim,
+    whdr,
+)
 
 
 def windows_by_loop(estimate, truth, mask, size):
@@ -98,3 +111,30 @@ def test_mpre_equals_a_plain_loop(seed, height, count, channels):
         for painted in layers
     ]
     assert mpre(layers, frames, valid) == pytest.approx(np.mean(errors))
+
+
+def test_room_scores_ignore_scale_and_measure_what_they_name():
+    truth, mask = np.full((20, 32, 3), 0.5), np.ones((20, 32), bool)
+    halves = truth * np.where(np.arange(32) < 16, 1, 4)[:, None]
+    assert brightness_error(9 * halves, truth) == pytest.approx(np.log(1.01 / 0.26) / 2)
+    assert detail_error(9 * halves, truth) == pytest.approx(0, abs=1e-7)
+    assert colour_error(halves * [1, 1, 0], truth) == pytest.approx(np.degrees(np.arccos((2 / 3) ** 0.5)))
+    mask[:, 16:] = False
+    assert brightness_error(halves, truth, mask) == pytest.approx(0, abs=1e-9)
+
+
+def test_psnr_and_ssim_are_taken_after_one_scale_and_inside_the_mask():
+    rng = np.random.default_rng(0)
+    truth = rng.random((11, 11))
+    noisy = truth + rng.normal(0, 0.1, truth.shape)
+    fitted = noisy * (noisy * truth).sum() / (noisy**2).sum()
+    assert psnr(5 * noisy, truth) == pytest.approx(-10 * np.log10(((fitted - truth) ** 2).mean()))
+    # The image is one window, so this is Wang et al.'s formula itself.
+    weights = np.exp(-((np.indices((11, 11)) - 5) ** 2).sum(0).ravel() / 4.5)
+    both = np.array([fitted.ravel(), truth.ravel()])
+    (a, b), moments = np.average(both, 1, weights), np.cov(both, aweights=weights, ddof=0)
+    level = (2 * a * b + 1e-4) / (a * a + b * b + 1e-4)
+    assert ssim(5 * noisy, truth) == pytest.approx(
+        level * (2 * moments[0, 1] + 9e-4) / (moments.trace() + 9e-4)
+    )
+    assert ssim(np.where(truth > 0.05, truth, 9), truth, truth > 0.05) == pytest.approx(1)
