@@ -13,16 +13,16 @@ from pathlib import Path
 import numpy as np
 
 from train.data.datasets import layered_examples
+from train.evaluate.consistency import scene_consistency
 from train.tappen.fitting import draw, fit_trees
 from train.tappen.images import from_frames
 from train.tappen.learn import REAL_SHARE, synthetic_samples
 from unshade.files import read_image, read_photo
 from unshade.image.resize import WORKING_SIDE, shrink
 from unshade.layers import Layers
-from unshade.metrics import consistency, lmse
+from unshade.metrics import lmse
 from unshade.retinex import retinex_shading
 from unshade.tappen import TappenOptions, tappen_shading
-from unshade.tappen.method import model_shading
 from unshade.tappen.model import load_tappen
 
 DATA = Path(os.environ["UNSHADE_DATA"])
@@ -105,12 +105,11 @@ def real_labels(surfaces=150, rounds=60):
         model = shipped.model_copy(
             update={"refined": shipped.refined.model_copy(update={"form": form, "both": both})}
         )
-        method = partial(model_shading, model=model, options=TappenOptions())
+        options = TappenOptions(model=model)
+        method = partial(tappen_shading, options=options)
         scores = []
         for frames, valid in ((frames[:4], np.array(valid[:4])) for frames, valid in held_out):
-            found = consistency(
-                [split(method, *x).reflectance for x in zip(frames, valid, strict=True)], frames, valid
-            )
+            found = scene_consistency(frames, valid, method="tappen", tappen=options)
             scores.append((found.inconsistency, found.spread, found.contrast))
         print(
             f"| {name} | {mit_lmse(method):.4f} | "

@@ -85,7 +85,7 @@ def compare_steps(snapshot):
         learner = Learner(
             Model.untrained(ModelCard("paper", "paper"), device, TrainablePaperNet), PAPER, cluster
         )
-        stream = batches.stream(0, cluster.loader_workers(), device.type == "cuda")
+        stream = batches.stream(0, cluster.loader_workers(batches.size_of(0)), device.type == "cuda")
         count = 300 if device.type == "cuda" else 10
         ours = seconds_per_step(lambda: learner.step(next(stream), 2e-4), device, count)
         network, ready = (

@@ -14,7 +14,7 @@ from train.engine.distributed import Cluster, join_cluster
 from train.engine.loop import Training
 from train.runs.folder import Record, RunFolder
 from train.runs.prepare import fill_run, open_run
-from train.runs.report import verdict, write_report
+from train.runs.report import report_seconds, verdict, write_report
 from unshade.cli.terminal import err, out
 from unshade.errors import UnshadeError
 from unshade.models.model import read_card
@@ -27,18 +27,21 @@ def train_hybrid(
     resume: bool = False,
     device: str | None = None,
     given: Collection[str] = (),
+    began: float | None = None,
 ) -> Training:
     """Train into the folder `path`, by default the next free one in runs/.
 
     `given` names the options that the user typed, which a resumed run must have been started with.
+    A time budget counts from `began`, by `time.monotonic`, or else from now.
     """
+    start = began or time.monotonic()
     with join_cluster(device) as cluster, ExitStack() as held:
-        folder, record, spent = cluster.from_leader(
-            lambda: _set_up(options, path, resume, given, cluster, held)
+        folder, record = cluster.from_leader(
+            lambda: _set_up(options, path, resume, given, start, cluster, held)
         )
         keep_freed_memory()
-        training = Training(folder, record, cluster, spent)
-        training.run()
+        training = Training(folder, record, cluster)
+        training.run(start, lambda: report_seconds(training.snapshot, training.load(folder.start_model)))
         if cluster.leads:
             write_report(folder, record, training.snapshot, training.state, training.load)
             said = verdict(record, training.state)
@@ -52,10 +55,10 @@ def _set_up(
     path: Path | None,
     resume: bool,
     given: Collection[str],
+    began: float,
     cluster: Cluster,
     held: ExitStack,
-) -> tuple[RunFolder, Record, float]:
-    began = time.monotonic()
+) -> tuple[RunFolder, Record]:
     folder, record, source = open_run(options, path, resume, cluster, given)
     try:
         # The loader's workers outlive a killed run by a few seconds, and share its lock.
@@ -65,13 +68,13 @@ def _set_up(
     start = record.options.start or ("the shipped model" if record.schedule.pretrained else "scratch")
     where = f"{cluster.size} x {cluster.device.type}" if cluster.size > 1 else cluster.device
     out.print(f"Training {folder.path} on {where} from {start}: {record.schedule.describe()}.")
-    snapshot = fill_run(folder, record, source)
+    snapshot = fill_run(folder, record, source, began)
     out.print(_contents(snapshot))
     known = set(read_card(folder.start_model, own_network=True).trained_on)
     if seen := [scene.name for scene in snapshot.real_scenes(held_out=True) if known & set(scene.frames)]:
         err.print(f"warning: the starting model trained on {', '.join(seen)}, so held-out scores flatter it")
     _note_in_store(folder, record, {"recipe": record.schedule.recipe.name})
-    return folder, record, time.monotonic() - began
+    return folder, record
 
 
 def _contents(snapshot: Snapshot) -> str:

@@ -1,18 +1,25 @@
 import hashlib
 import json
 import re
+from base64 import b64decode
 
+import cv2
 import numpy as np
 import pytest
 import torch
 
-from db import Store
+from db import Store, exported_names
 from tests.db.stores import checked_scene
 from tests.train.sets import annotation, layers, make_iiw, make_mit, make_sintel, save
+from train.config.options import Options
+from train.config.recipes import Recipe
+from train.config.schedule import make_schedule
+from train.data.datasets import training_examples
 from train.evaluate.report import as_json, as_text, write_page
 from train.evaluate.request import Request
 from train.evaluate.solver_search import PAPER, descend, search_solver, settings_at
 from train.evaluate.weiss_scenes import save_weiss_layers
+from train.runs.folder import Record, RunFolder
 from unshade import UnshadeError, load_model, read_image, write_image
 from unshade.image.colour import to_display
 from unshade.models.card import ModelCard
@@ -91,6 +98,7 @@ def test_true_layers_at_any_scale_score_zero(tmp_path, encoded):
     table = rows(data=make_sintel(tmp_path / "sintel"), results=[tmp_path / "theirs"], encoded=encoded)
     flat, _, theirs = table.values()
     assert list(theirs["cases"]) == ["alley_2/frame_0001", "alley_2/frame_0002"]
+    assert theirs["scores"].pop("PSNR") > 50 and theirs["scores"].pop("SSIM") > 0.999
     assert max(theirs["scores"].values()) < 1e-5 and min(flat["scores"].values()) > 1e-3
 
 
@@ -177,3 +185,68 @@ def test_weiss_layers_of_a_scene_multiply_to_its_frames(store, tmp_path):
     np.testing.assert_allclose(product, store.prepared(store.scene("seen").frames[1])[0], rtol=1e-4)
     with pytest.raises(UnshadeError, match="--overwrite"):
         save_weiss_layers(store, "seen", tmp_path / "out")
+
+
+def make_rooms(folder):
+    for seed in (1, 2):
+        reflectance = layers(seed)[0]
+        write_image(folder / f"room-{seed}/reflectance.exr", reflectance)
+        save(folder / f"room-{seed}/mask.png", (np.indices((40, 60))[1] >= 20) * 1.0)
+        for light in range(4):
+            write_image(folder / f"room-{seed}/{light}.exr", reflectance * layers(10 + light)[1])
+    return folder
+
+
+def test_rooms_get_the_published_scores(data):
+    table = rows(data=data / "rooms", methods=["retinex"])
+    for name, expected in {"flat shading": [0.669, 0.313, 7.0], "retinex": [0.615, 0.278, 7.0]}.items():
+        found = [table[name]["scores"][score] for score in ("brightness", "detail", "colour")]
+        assert [round(value, places) for value, places in zip(found, (3, 3, 1), strict=True)] == expected
+
+
+def test_rooms_are_scored_from_arrays_in_any_layout_and_never_trained_on(tmp_path):
+    forms = [lambda x: x / 7, lambda x: x.transpose(2, 0, 1)[None], to_display, np.float16]
+    for seed in (1, 2):
+        (tmp_path / f"theirs/room-{seed}").mkdir(parents=True)
+        for light, form in enumerate(forms):
+            np.save(tmp_path / f"theirs/room-{seed}/{light}_albedo.npy", form(layers(seed)[0]))
+    request = Request(make_rooms(tmp_path / "rooms"), results=[tmp_path / "theirs"])
+    report = request.run(pictures=True)
+    scores = report.rows[2].summary(False)
+    assert scores["brightness"] < 0.002 and scores["colour"] < 0.1 and scores["PSNR"] > 50
+    assert scores["SSIM"] > 0.999 and report.ranking()[0] is report.rows[2]
+
+    write_page(report, tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert "theirs (best)" in page and "higher is better" in page and "standard errors" in page
+    shown = cv2.imdecode(np.frombuffer(b64decode(re.search('base64,(.*?)"', page)[1]), np.uint8), 1)
+    blue, green, red = shown[:, :16].mean((0, 1))
+    assert min(red, blue) > 2 * green
+
+    for spoilt, said in [
+        (np.full((40, 60), np.nan), "NaN"),
+        (np.array([{}]), "plain"),
+        (np.ones(9), "one image"),
+    ]:
+        np.save(tmp_path / "theirs/room-1/0_albedo.npy", spoilt)
+        with pytest.raises(UnshadeError, match=said):
+            request.run()
+    with pytest.raises(UnshadeError, match="never trained on"):
+        training_examples(tmp_path / "rooms")
+
+
+def test_results_are_found_under_the_names_that_an_export_gives(store, tmp_path):
+    for name in ("CON", "x" * 60 + "a", "x" * 60 + "b"):
+        checked_scene(store, name, split="validation")
+    for scene in (scenes := store.accepted_scenes()):
+        for frame, name in zip(scene.frames, exported_names(scenes)[scene.id], strict=True):
+            write_image(tmp_path / f"theirs/{name}_reflectance.exr", store.prepared(frame)[0])
+    assert len(rows(db=store.path, results=[tmp_path / "theirs"])[str(tmp_path / "theirs")]["cases"]) == 4
+
+
+def test_a_run_is_scored_beside_the_model_that_it_started_from(tmp_path):
+    first, second = (make_run(tmp_path / name) for name in ("first", "second"))
+    RunFolder(second).write_record(Record(Options(start=first), make_schedule(Options(), Recipe(), 1)))
+    mit = make_mit(tmp_path / "mit", ["cup"])
+    assert list(rows(data=mit, models=[second]))[2:] == [str(second), str(first)]
+    assert list(rows(data=mit, models=[first, second]))[2:] == [str(first), str(second), "net"]

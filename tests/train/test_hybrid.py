@@ -10,18 +10,23 @@ import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
+from typer.testing import CliRunner
 
 import unshade
 from db import Store
+from train.cli import app
 from train.config import recipes
 from train.config.options import Data, Options, RecipeName
+from train.config.schedule import make_schedule
 from train.data import sources
 from train.engine import loop
+from train.engine.learner import Learner
 from train.engine.validation import Scores
 from train.hybrid import train_hybrid
 from train.models.gates import TrainableGateNet
-from train.runs.folder import RunFolder, State, Validation
+from train.runs.folder import Record, RunFolder, State, Validation
 from train.runs.report import verdict
+from unshade import decomposition
 from unshade.errors import UnshadeError
 
 EVERY_CHECKPOINT = "import train.engine.loop; train.engine.loop.CHECKPOINT_SECONDS = 0"
@@ -56,7 +61,7 @@ def test_a_short_run_lowers_held_out_error(options, tmp_path, recipe, steps, sta
     layers = unshade.decompose(image, model=run)
     np.testing.assert_allclose(layers.reflectance * layers.shading, image, rtol=1e-5)
     assert (layers.undivided is not None) == (recipe == "paper")
-    assert (run / "report.html").read_text().count("data:image/jpeg") == 2
+    assert (run / "report.html").read_text().count("data:image/jpeg") == 6
     assert list((run / "tensorboard").iterdir())
     with Store.open(options.db) as store:
         trained = {frame.sha256 for name in "ac" for frame in store.scene(name).frames}
@@ -176,10 +181,46 @@ def test_a_held_out_scene_that_the_start_has_seen_is_named(options, tmp_path, ca
     assert "trained on c, so" in capsys.readouterr().err
 
 
-def test_a_time_budget_runs_both_stages(options, tmp_path):
-    state = train_hybrid(replace(options, steps=None, minutes=0.02), tmp_path / "run").state
-    assert [validation.stage for validation in state.validations] == [0, 1, 2]
-    assert state.seconds >= 0.6
+def test_a_time_budget_includes_preparing_validation_and_the_report(options, tmp_path, monkeypatch):
+    """On a clock that only the work moves: 1 s a step or a decomposition, and 30 s to read a scene."""
+    clock = [0.0]
+
+    def taking(seconds, owner, name):
+        work = getattr(owner, name)
+
+        def slowly(*arguments, **named):
+            clock[0] += seconds
+            return work(*arguments, **named)
+
+        monkeypatch.setattr(owner, name, slowly)
+
+    taking(1, Learner, "step")
+    taking(1, decomposition, "shrunk_inside")
+    taking(30, sources, "write_real_scene")
+    monkeypatch.setattr(time, "monotonic", lambda: clock[0])
+    training = train_hybrid(replace(options, steps=None, minutes=2), tmp_path / "run")
+    assert [validation.stage for validation in training.state.validations] == [0, 1, 2]
+    assert len(training.snapshot.real) == 2
+    assert clock[0] == pytest.approx(120, abs=3)
+
+
+def test_a_finished_run_without_its_checkpoint_is_not_restarted(options, tmp_path):
+    folder = train_hybrid(options, tmp_path / "run").folder
+    model = folder.model.read_bytes()
+    folder.checkpoint.unlink()
+    with pytest.raises(UnshadeError, match=r"without its checkpoint.*--start"):
+        train_hybrid(Options(), folder.path, resume=True)
+    assert folder.model.read_bytes() == model
+    page = folder.report.read_text()
+    assert "barely trained" in page and "the starting model" in page and "lower is better" in page
+    assert page.count('class="best"') == 1 and "Training loss" not in page
+
+
+def test_resuming_refuses_another_value_even_if_it_is_the_default(options, tmp_path):
+    folder = RunFolder(tmp_path / "run")
+    folder.write_record(Record(replace(options, seed=5), make_schedule(options, recipes.Recipe(), 2)))
+    done = CliRunner().invoke(app, ["hybrid", "--out", str(folder.path), "--resume", "--seed", "0"])
+    assert "another --seed" in str(done.exception)
 
 
 def test_without_an_accepted_scene_it_says_what_to_do_and_makes_nothing(shot, run, tmp_path):
@@ -237,9 +278,6 @@ def test_a_pack_trains_where_no_store_decoder_or_renderer_loads(options, run, tm
     ],
 )
 def test_the_verdict_weighs_accuracy_consistency_and_collapse(scores, beaten):
-    from train.config.schedule import make_schedule
-    from train.runs.folder import Record
-
     start, end = Validation(0, 0, 0, Scores(0.02, 0.07, 0.4, 0.5)), Validation(9, 2, 1, scores)
     record = Record(Options(), make_schedule(Options(), recipes.Recipe(), 3))
     assert ("did not beat" not in verdict(record, State(validations=[start, end], best=end))) == beaten

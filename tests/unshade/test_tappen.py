@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.signal import convolve2d
 
 from unshade import UnshadeError
 from unshade.tappen.contours import along_contours, betas
@@ -77,7 +76,9 @@ def test_the_colour_test_ignores_brightness():
 
 def test_a_cascade_is_the_convolution_of_its_filters():
     for cascade in CASCADES:
-        np.testing.assert_allclose(kernel(cascade), convolve2d(*map(SIMPLE.get, cascade)), atol=1e-6)
+        first, second = (np.fft.rfft2(SIMPLE[name], kernel(cascade).shape) for name in cascade)
+        expected = np.fft.irfft2(first * second, kernel(cascade).shape)
+        np.testing.assert_allclose(kernel(cascade), expected, atol=1e-6)
 
 
 def test_trees_answer_their_questions_in_order():

@@ -1,5 +1,6 @@
 """The `train` command."""
 
+import time
 from pathlib import Path
 from typing import Annotated
 
@@ -27,7 +28,9 @@ def hybrid(
     ] = None,
     recipe: Annotated[RecipeName, Option(help="`paper` is the method as published.")] = RecipeName.default,
     steps: Annotated[int | None, Option(min=2, help="The total over both stages.")] = None,
-    minutes: Annotated[float | None, Option(min=0.01, help="Fit both stages to this much time.")] = None,
+    minutes: Annotated[
+        float | None, Option(min=0.01, help="End after this much time, preparing and the report included.")
+    ] = None,
     from_scratch: Annotated[
         bool, Option("--from-scratch", help="Do not start from the shipped model.")
     ] = False,
@@ -57,6 +60,7 @@ def hybrid(
 
     Example: train hybrid --db scenes.db --minutes 10
     """
+    began = time.monotonic()  # importing torch takes seconds of a time budget
     from train.hybrid import train_hybrid
 
     if solver is False and solver_settings:
@@ -83,7 +87,7 @@ def hybrid(
         for name in context.params
         if getattr(context.get_parameter_source(name), "name", None) == "COMMANDLINE"
     ]
-    train_hybrid(options, run, resume=resume, device=device, given=given)
+    train_hybrid(options, run, resume=resume, device=device, given=given, began=began)
 
 
 @app.command()

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
+from train.cli.options import NetworkOption
 from unshade.cli import terminal
-from unshade.cli.options import EncodingOption, ForceEncodingOption, choose_encoding
+from unshade.cli.options import DeviceOption, EncodingOption, ForceEncodingOption, choose_encoding
 from unshade.cli.terminal import DEFAULT_DB, DbOption
 from unshade.errors import UnshadeError
 from unshade.methods import Method
@@ -41,7 +42,9 @@ def evaluate_command(
         list[Path] | None, typer.Option(help="A folder of another tool's layers. Repeatable.")
     ] = None,
     db: DbOption = DEFAULT_DB,
-    split: Annotated[Split | None, typer.Option(help="Of Sintel, IIW or the store.  [default: test]")] = None,
+    split: Annotated[
+        Split | None, typer.Option(help="Of Sintel, Hypersim, IIW or the store.  [default: test]")
+    ] = None,
     ids: IdsOption = None,
     limit: Annotated[
         int | None, typer.Option(min=1, help="Score only this many cases, evenly spread.")
@@ -53,6 +56,7 @@ def evaluate_command(
         bool | None,
         typer.Option("--solver/--no-solver", help="Override the models' use of the bilateral solver."),
     ] = None,
+    device: DeviceOption = None,
     encoding: EncodingOption = None,
     force_encoding: ForceEncodingOption = None,
     json: Annotated[
@@ -65,7 +69,7 @@ def evaluate_command(
 ) -> None:
     """Score methods, runs or another tool's results on a data set or on the store's held-out scenes.
 
-    MIT Intrinsic, Sintel, IIW, CGIntrinsics, Hypersim and plain folders of true layers are recognised.
+    It recognises MIT Intrinsic, Sintel, IIW, CGIntrinsics, Hypersim, rendered rooms and plain folders.
     With nothing named to score, it scores the shipped model, tappen and retinex.
 
     \b
@@ -89,6 +93,7 @@ def evaluate_command(
         limit=limit,
         encoded=encoded,
         solver=solver,
+        device=device,
         encoding=choose_encoding(encoding, force_encoding),
     ).run(pictures=html is not None)
     terminal.out.print(as_json(report) if json else as_text(report))
@@ -105,6 +110,8 @@ def tune_solver_command(
         int, typer.Option(min=1, help="How many photographs of the training split to use.")
     ] = 100,
     out: Annotated[Path | None, typer.Option(help="Save the model here, with the best parameters.")] = None,
+    network: NetworkOption = None,
+    device: DeviceOption = None,
 ) -> None:
     """Search for the bilateral solver's parameters with the lowest WHDR, as the paper did.
 
@@ -114,7 +121,7 @@ def tune_solver_command(
     """
     from train.evaluate.solver_search import PAPER, SETTINGS_FILE, search_solver
 
-    search = search_solver(iiw, model, ids=ids, count=count, out=out)
+    search = search_solver(iiw, model, ids=ids, count=count, out=out, network=network, device=device)
     terminal.out.print(f"Mean WHDR on linear reflectance, {search.photographs} photographs")
     terminal.out.print("smoothness  position  lightness  colour   WHDR")
     for point, score in sorted(search.tried.items(), key=lambda entry: (-entry[1], entry[0] == search.best)):

@@ -15,6 +15,8 @@ _FEWEST_RENDERS, _MOST_RENDERS = 12, 2000
 _SECONDS_PER_RENDER = 4
 _WARM_UP = 0.03
 _DECAY = 0.6
+_LEAST_TRAINING = 0.1
+"""The share of a time budget that training gets, even if the rest has already used it up."""
 
 
 @dataclass(frozen=True)
@@ -27,9 +29,16 @@ class Schedule:
     renders: int
     """How many scenes to render, if no synthetic set is given."""
 
-    def progress(self, step: int, seconds: float, preparing: float) -> float:
-        """From 0 to 1. Preparing comes out of the time budget, but never takes over half of it."""
-        by_time = seconds / max(self.seconds - preparing, self.seconds / 2) if self.seconds else 0
+    @property
+    def length(self) -> float:
+        """About how many steps the run takes."""
+        return _length(self.steps, self.seconds)
+
+    def progress(self, step: int, seconds: float, overhead: float) -> float:
+        """From 0 to 1. `overhead` is the part of a time budget that is spent before and after training."""
+        by_time = (
+            seconds / max(self.seconds - overhead, self.seconds * _LEAST_TRAINING) if self.seconds else 0
+        )
         return min(1, max(step / self.steps if self.steps else 0, by_time))
 
     def learning_rate(self, progress: float) -> float:
@@ -49,10 +58,14 @@ def make_schedule(options: Options, recipe: Recipe, scenes: int) -> Schedule:
     steps, seconds = options.steps, None if options.minutes is None else 60 * options.minutes
     if steps is None and seconds is None:
         steps = _PAPER_STEPS if recipe.name == "paper" else _suitable_steps(scenes, options.pretrained)
-    length = min(steps or inf, (seconds or inf) * _STEPS_PER_SECOND)
+    length = _length(steps, seconds)
     return Schedule(
         _adapted(recipe, options, length), steps, seconds, options.pretrained, _renders(length, seconds)
     )
+
+
+def _length(steps: int | None, seconds: float | None) -> float:
+    return min(steps or inf, (seconds or inf) * _STEPS_PER_SECOND)
 
 
 def _adapted(recipe: Recipe, options: Options, length: float) -> Recipe:

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
+from torch.utils._pytree import tree_leaves
 from torch.utils.data import DataLoader, Dataset, default_collate
 
 from train.config.recipes import Recipe
@@ -80,6 +81,10 @@ class Batches(Dataset[Any]):
 
     def __getitem__(self, step: int) -> Any:
         return self.draw(np.random.default_rng([self.seed, self.rank, step]))
+
+    def size_of(self, step: int) -> int:
+        """In bytes."""
+        return sum(getattr(leaf, "nbytes", 0) for leaf in tree_leaves(self[step]))
 
     def stream(self, step: int, workers: int, pinned: bool) -> Iterator[Any]:
         """Batches without end, from `step` on, with their arrays turned into tensors."""

@@ -67,6 +67,8 @@ def _unpacked(archive: zipfile.ZipFile, snapshot: Snapshot) -> Snapshot:
 
     def layers(file: Path, name: str) -> list[np.ndarray]:
         found = members[f"{file.parent.name}/{file.name}/{name}"]
+        if not found:
+            raise zipfile.BadZipFile(f"{file.name} has no {name}")
         return [_decoded(archive.read(member), float(member.comment)) for member in found]
 
     for scene in snapshot.synthetic:

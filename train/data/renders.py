@@ -4,6 +4,8 @@ A file holds `reflectance` (paints, H, W, 3), `shading` (lights, H, W, 3) and `h
 (lights, H, W) as linear float16, and `valid` (H, W). Any paint times any mix of lights is an image.
 """
 
+import time
+from math import inf
 from pathlib import Path
 
 import numpy as np
@@ -20,14 +22,16 @@ PAINTS = 8
 SCENES_PER_SEED = 1_000_000
 
 
-def render_set(folder: Path, count: int, seed: int = 0) -> list[Path]:
-    """The first `count` scenes of `seed`, rendering only those that `folder` lacks."""
+def render_set(folder: Path, count: int, seed: int = 0, deadline: float = inf) -> list[Path]:
+    """The first `count` scenes of `seed`, rendering only those that `folder` lacks, until the `deadline`."""
     paths = render_paths(folder, count, seed)
     missing = [index for index, path in enumerate(paths) if not path.exists()]
     if missing:
         out.print(f"Rendering {len(missing)} scene(s) into {folder}, at a few seconds each.")
     with progress_bar() as bar:
         for index in bar.track(missing, description="rendering"):
+            if index >= 2 and time.monotonic() > deadline:
+                return [path for path in paths if path.exists()]
             # Scene numbers below a million are left to the virtual camera.
             layers = _rendered((seed + 1) * SCENES_PER_SEED + index)
             with atomic_path(paths[index]) as scratch:

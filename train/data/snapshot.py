@@ -5,12 +5,14 @@ A real scene is one file. For each level of detail, which halves the one before,
 (N, H, W), and `lit<level>` (H, W). Synthetic files are as `train.data.renders` describes.
 """
 
+import json
 import zipfile
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+from typing import Annotated
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
+from pydantic import PlainSerializer, TypeAdapter
 from safetensors.numpy import save_file
 
 from unshade.atomic import atomic_path
@@ -20,13 +22,17 @@ from unshade.image.resize import shrink, shrink_mask
 from unshade.metrics import lit_everywhere
 
 MANIFEST = "snapshot.json"
+FORMAT = 1
+"""Of a snapshot and of a pack. One that does not state its format is of format 1."""
 _SMALLEST_LEVEL = 100
+
+StoredPath = Annotated[Path, PlainSerializer(Path.as_posix)]
 
 
 @dataclass(frozen=True)
 class RealScene:
     name: str
-    path: Path
+    path: StoredPath
     held_out: bool
     linear: bool
     """Whether its frames may be added to make new lightings."""
@@ -38,7 +44,7 @@ class RealScene:
 
 @dataclass(frozen=True)
 class SyntheticScene:
-    path: Path
+    path: StoredPath
     held_out: bool
     identifier: str | None = None
     """Set for a public data set's scenes, as `ModelCard.trained_on` lists them."""
@@ -49,6 +55,7 @@ class Snapshot:
     working_side: int
     real: tuple[RealScene, ...]
     synthetic: tuple[SyntheticScene, ...]
+    format: int = FORMAT
 
     def real_scenes(self, *, held_out: bool) -> list[RealScene]:
         return [scene for scene in self.real if scene.held_out == held_out]
@@ -70,18 +77,26 @@ class Snapshot:
     def load(source: Path | zipfile.Path) -> "Snapshot":
         """From a folder, or from a pack, whose files are then still to be unpacked."""
         try:
-            snapshot = TypeAdapter(Snapshot).validate_json((source / MANIFEST).read_bytes())
-        except (OSError, ValidationError) as error:
+            stored = json.loads((source / MANIFEST).read_bytes())
+            if stored.get("format", 1) <= FORMAT:
+                snapshot = TypeAdapter(Snapshot).validate_python(stored)
+                return snapshot.inside(source if isinstance(source, Path) else Path())
+        except (OSError, ValueError, TypeError, AttributeError, zipfile.BadZipFile) as error:
             raise UnshadeError(
-                f"{source} is no snapshot: name a run's `snapshot` folder, or a pack"
+                f"{source} is damaged or is not a snapshot: name a run's `snapshot` folder, or a pack"
             ) from error
-        return snapshot.inside(source) if isinstance(source, Path) else snapshot
+        raise UnshadeError(f"{source} was made by a newer unshade: upgrade to train on it")
 
     def inside(self, folder: Path) -> "Snapshot":
         """The same files, under another folder."""
-        real = tuple(replace(s, path=folder / "real" / s.path.name) for s in self.real)
-        synthetic = tuple(replace(s, path=folder / "synthetic" / s.path.name) for s in self.synthetic)
+        real = tuple(replace(s, path=folder / "real" / _name(s.path)) for s in self.real)
+        synthetic = tuple(replace(s, path=folder / "synthetic" / _name(s.path)) for s in self.synthetic)
         return replace(self, real=real, synthetic=synthetic)
+
+
+def _name(path: Path) -> str:
+    """Earlier manifests from Windows have backslashes, and this class splits at both kinds of slash."""
+    return PureWindowsPath(path).name
 
 
 def write_real_scene(path: Path, frames: list[np.ndarray], valid: list[np.ndarray]) -> int:

@@ -1,6 +1,8 @@
 """Filling a snapshot: real scenes from a store, synthetic ones from the renderer or a data set."""
 
 import shutil
+from dataclasses import replace
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,11 +10,12 @@ import numpy as np
 from platformdirs import user_cache_path
 from safetensors.numpy import save_file
 
+from train.data.allowance import MOST_HELD_OUT, Allowance, held_out_renders, held_out_scenes, shuffled
 from train.data.crops.windows import open_layers
 from train.data.renders import RENDERS_VERSION, render_paths, render_set, rendered_files
 from train.data.snapshot import RealScene, SyntheticScene, write_real_scene
 from unshade.atomic import atomic_path
-from unshade.cli.terminal import out, progress_bar
+from unshade.cli.terminal import out
 from unshade.errors import UnshadeError
 from unshade.image.resize import shrink, shrink_mask
 from unshade.render import load_renderer
@@ -21,8 +24,7 @@ if TYPE_CHECKING:
     from db import Scene, Store
     from train.data.datasets import Example
 
-_HOLD_OUT_EVERY = 8
-_MOST_HELD_OUT = 32
+_MOST_HELD_OUT_REAL = 16
 
 
 def real_if_any(scenes: list["Scene"]) -> list["Scene"]:
@@ -42,32 +44,39 @@ def require_scenes(store: "Store") -> list["Scene"]:
     return accepted
 
 
-def freeze_real(store: "Store", accepted: list["Scene"], folder: Path) -> tuple[RealScene, ...]:
+def freeze_real(
+    store: "Store", accepted: list["Scene"], folder: Path, allowance: Allowance
+) -> tuple[RealScene, ...]:
     scenes = real_if_any(accepted)
     if len(scenes) < len(accepted):
         out.print(f"Leaving out {len(accepted) - len(scenes)} virtual scene(s), as the store has real ones.")
-    frozen = []
-    with progress_bar() as bar:
-        for number, scene in enumerate(bar.track(scenes, description="reading scenes")):
-            path = folder / "real" / f"{number:06}.safetensors"
-            frames, valid = zip(*map(store.prepared, scene.frames), strict=True)
-            frozen.append(
-                RealScene(
-                    name=scene.name,
-                    path=path,
-                    held_out=scene.split == "validation",
-                    linear=all(frame.linear for frame in scene.frames),
-                    virtual=scene.virtual,
-                    frames=tuple(frame.sha256 for frame in scene.frames),
-                    levels=write_real_scene(path, list(frames), list(valid)),
-                )
+    numbered = shuffled(list(enumerate(scenes)), lambda entry: entry[1].name)
+    training = [entry for entry in numbered if entry[1].split != "validation"][: allowance.most(1, 16)]
+    held_out = [entry for entry in numbered if entry[1].split == "validation"][:_MOST_HELD_OUT_REAL]
+    most_frames, frozen = allowance.most(4 / max(len(training), 1), 8), []
+    for number, scene in allowance.copying(training, held_out, folder / "real", "the store's scenes"):
+        path = folder / "real" / f"{number:06}.safetensors"
+        chosen = scene.frames[:: -(-len(scene.frames) // most_frames)]
+        frames, valid = zip(*map(store.prepared, chosen), strict=True)
+        frozen.append(
+            RealScene(
+                name=scene.name,
+                path=path,
+                held_out=scene.split == "validation",
+                linear=all(frame.linear for frame in chosen),
+                virtual=scene.virtual,
+                frames=tuple(frame.sha256 for frame in chosen),
+                levels=write_real_scene(path, list(frames), list(valid)),
             )
-    return tuple(frozen)
+        )
+    trained = sum(len(scene.frames) for scene in frozen if not scene.held_out)
+    _say_if_fewer(trained, sum(len(s.frames) for s in scenes if s.split != "validation"), "training frames")
+    return tuple(sorted(frozen, key=lambda scene: scene.path))
 
 
-def own_renders(count: int) -> list[Path]:
+def own_renders(allowance: Allowance) -> list[Path]:
     """Rendered once into the user's cache, for every later run to share."""
-    return render_set(_render_cache(), count)
+    return render_set(_render_cache(), allowance.renders, deadline=allowance.deadline)
 
 
 def require_own_renders(count: int) -> None:
@@ -83,47 +92,68 @@ def _render_cache() -> Path:
     return user_cache_path("unshade") / f"renders-{RENDERS_VERSION}"
 
 
-def freeze_renders(files: list[Path], folder: Path) -> tuple[SyntheticScene, ...]:
-    for file in files:
+def freeze_renders(files: list[Path], folder: Path, allowance: Allowance) -> tuple[SyntheticScene, ...]:
+    names, folder = held_out_renders([file.name for file in files]), folder / "synthetic"
+    others = shuffled([file for file in files if file.name not in names], lambda file: file.name)
+    held_out, frozen = [file for file in files if file.name in names], []
+    # Linking takes no time, so the deadline does not apply.
+    for file in replace(allowance, deadline=inf).copying(
+        others[: allowance.most(8, 64)], held_out, folder, "the renders"
+    ):
         open_layers(file)  # so that a damaged one is named now, not an hour into the run
-    held_out = _held_out([file.name for file in files])
-    return tuple(SyntheticScene(linked(f, folder / "synthetic" / f.name), f.name in held_out) for f in files)
+        frozen.append(SyntheticScene(linked(file, folder / file.name), file.name in names))
+    _say_if_fewer(len(frozen), len(files), "renders")
+    return tuple(sorted(frozen, key=lambda scene: scene.path))
 
 
 def given_synthetic(source: Path, encoding: str | None) -> "list[Path] | list[Example]":
     """The files of a set from `train synth`, or else the examples of a set with true layers."""
-    from train.data.datasets import layered_examples
+    from train.data.datasets import training_examples
 
-    found = rendered_files(source) or layered_examples(source, encoding)
-    if sum(not getattr(each, "held_out", False) for each in found) < 2:
-        raise UnshadeError(f"--synthetic {source} needs two or more examples outside its test split")
+    found = rendered_files(source) or training_examples(source, encoding)
+    if len(found) < 2:
+        raise UnshadeError(f"--synthetic {source} needs two or more examples that are not kept for testing")
     return found
 
 
-def freeze_examples(examples: list["Example"], folder: Path, size: int) -> tuple[SyntheticScene, ...]:
-    if tests := sum(example.held_out for example in examples):
-        out.print(f"Leaving out {tests} synthetic image(s) of the set's standard test split.")
-    examples = [example for example in examples if not example.held_out]
+def freeze_examples(
+    examples: list["Example"], folder: Path, size: int, allowance: Allowance
+) -> tuple[SyntheticScene, ...]:
     # A set of one scene can only be split by image.
     by_scene = len({example.scene for example in examples}) > 1
     groups = [example.scene if by_scene else example.name for example in examples]
-    held_out, frozen = _held_out(groups), []
-    with progress_bar() as bar:
-        for number, example in enumerate(bar.track(examples, description="reading the synthetic set")):
-            layered, path = example.read(), folder / "synthetic" / f"{number:06}.safetensors"
-            reflectance, shading = (
-                shrink(x, size).clip(0, 1000) for x in (layered.reflectance, layered.shading)
-            )
-            layers = {
-                "reflectance": np.array([reflectance], np.float16),
-                "shading": np.array([shading], np.float16),
-                "highlights": np.zeros((1, *shading.shape[:2]), np.float16),
-                "valid": ~shrink_mask(~layered.valid, size),
-            }
-            with atomic_path(path) as scratch:
-                save_file(layers, scratch)
-            frozen.append(SyntheticScene(path, groups[number] in held_out, example.identifier))
-    return tuple(frozen)
+    names, folder, frozen = held_out_scenes(groups), folder / "synthetic", []
+    numbers = shuffled(range(len(examples)), lambda number: examples[number].name)
+    training = [number for number in numbers if groups[number] not in names][: allowance.most(0.25, 32)]
+    held_out = [number for number in numbers if groups[number] in names][:MOST_HELD_OUT]
+    for number in allowance.copying(training, held_out, folder, "the synthetic set"):
+        path = folder / f"{number:06}.safetensors"
+        _write_example(examples[number], path, size)
+        frozen.append(SyntheticScene(path, groups[number] in names, examples[number].identifier))
+    offered = sum(group not in names for group in groups)
+    _say_if_fewer(sum(not scene.held_out for scene in frozen), offered, "synthetic training images")
+    return tuple(sorted(frozen, key=lambda scene: scene.path))
+
+
+def _write_example(example: "Example", path: Path, size: int) -> None:
+    """In the layout of a render that has one paint job and one light."""
+    layered = example.read()
+    reflectance, shading = (shrink(x, size).clip(0, 1000) for x in (layered.reflectance, layered.shading))
+    layers = {
+        "reflectance": np.array([reflectance], np.float16),
+        "shading": np.array([shading], np.float16),
+        "highlights": np.zeros((1, *shading.shape[:2]), np.float16),
+        "valid": ~shrink_mask(~layered.valid, size),
+    }
+    with atomic_path(path) as scratch:
+        save_file(layers, scratch)
+
+
+def _say_if_fewer(taken: int, offered: int, what: str) -> None:
+    if taken < offered:
+        out.print(
+            f"Using {taken:,} of the {offered:,} {what}, which is what a run of this length has time for."
+        )
 
 
 def linked(source: Path, target: Path) -> Path:
@@ -133,10 +163,6 @@ def linked(source: Path, target: Path) -> Path:
     try:
         target.hardlink_to(source)
     except OSError:
-        shutil.copyfile(source, target)
+        with atomic_path(target, durable=False) as scratch:
+            shutil.copyfile(source, scratch)
     return target
-
-
-def _held_out(groups: list[str]) -> set[str]:
-    """Fixed places in the order, so that a longer set holds out what a shorter one did."""
-    return set(list(dict.fromkeys(groups))[1::_HOLD_OUT_EVERY][:_MOST_HELD_OUT])

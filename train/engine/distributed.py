@@ -1,10 +1,12 @@
 """The processes that share a run: one, or those that `torchrun` started."""
 
 import os
+import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
 from typing import TypeVar
 
 import torch
@@ -14,6 +16,9 @@ from unshade.devices import choose_device
 from unshade.errors import UnshadeError
 
 T = TypeVar("T")
+
+_MOST_WORKERS = 14
+_SHARED_MEMORY = Path("/dev/shm")
 
 
 @dataclass(frozen=True)
@@ -57,20 +62,33 @@ class Cluster:
         # A network may skip some of its parts for some batches.
         return nn.parallel.DistributedDataParallel(network, find_unused_parameters=True)
 
-    def loader_workers(self) -> int:
-        """A GPU needs many cores to feed it; on a CPU, one keeps a batch ready."""
+    def loader_workers(self, batch_bytes: int) -> int:
+        """A GPU needs many cores to feed it; on a CPU, one keeps a batch ready.
+
+        Workers hand their batches over in shared memory, of which a container may have only 64 MB.
+        """
+        neighbours = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
         if self.device.type == "cpu":
-            return 1 if torch.get_num_threads() > 1 else 0
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        return max(1, min(14, cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 2))
+            wanted = 1 if torch.get_num_threads() > 1 else 0
+        else:
+            cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+            wanted = max(1, min(_MOST_WORKERS, cores // neighbours - 2))
+        if not _SHARED_MEMORY.is_dir():
+            return wanted
+        batches = shutil.disk_usage(_SHARED_MEMORY).free // (neighbours * max(batch_bytes, 1))
+        # Each worker holds two batches ready and builds a third, and the loop holds two of its own.
+        return max(0, min(wanted, (batches - 2) // 3))
 
 
 @contextmanager
 def join_cluster(device_name: str | None) -> Iterator[Cluster]:
-    device = choose_device(device_name)
     size = int(os.environ.get("WORLD_SIZE", 1))
+    if size > 1 and (device_name or "cuda").startswith("cuda"):
+        # Each process takes a GPU of its own. Apple's cannot be shared between processes.
+        on_gpus = device_name or torch.cuda.is_available()
+        device_name = f"cuda:{os.environ['LOCAL_RANK']}" if on_gpus else "cpu"
+    device = choose_device(device_name)
     if device.type == "cuda":
-        device = choose_device(f"cuda:{os.environ['LOCAL_RANK']}" if size > 1 else device)
         torch.cuda.set_device(device)
         torch.backends.cudnn.benchmark = True
     if size == 1:

@@ -1,7 +1,7 @@
 """The one training loop: both stages, both recipes, any device, any number of processes."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,13 +25,13 @@ _ROUND = 10
 
 
 class Training:
-    def __init__(self, folder: RunFolder, record: Record, cluster: Cluster, spent: float) -> None:
-        """Ready to go on from the folder's checkpoint, or from its starting model after `spent` seconds."""
+    def __init__(self, folder: RunFolder, record: Record, cluster: Cluster) -> None:
+        """Ready to go on from the folder's checkpoint, or else from its starting model."""
         self.folder, self.schedule, self.cluster = folder, record.schedule, cluster
         self.options = record.options
         self.snapshot = Snapshot.load(folder.snapshot)
         self.learner = Learner(self.load(folder.start_model), self.schedule.recipe, cluster)
-        self.state = State(preparing=spent)
+        self.state = State()
         if folder.checkpoint.exists():
             self.state, tensors = folder.read_checkpoint()
             self.learner.restore(tensors)
@@ -43,18 +43,30 @@ class Training:
         """One of this run's models."""
         return load_trainable(path, self.cluster.device, self.options.network)
 
-    def run(self) -> None:
+    def run(self, began: float, report_seconds: Callable[[], float]) -> None:
+        """Train to the end. A time budget counts from `began`, and leaves `report_seconds()` over."""
         state, first_share = self.state, self.schedule.recipe.first_share
         self._began, self._saved = time.monotonic() - state.seconds, state.seconds
         with Monitor(
             self.folder, self.schedule, self.snapshot, state, shown=self.cluster.leads
         ) as self.monitor:
             if state.stage == 0:
-                self._end_stage()
+                self._begin(began, report_seconds)
             for stage, end in ((1, first_share), (2, 1.0)):
                 if state.stage == stage:
                     self._run_stage(end)
                     self._end_stage()
+
+    def _begin(self, began: float, report_seconds: Callable[[], float]) -> None:
+        """Score the starting model, which also shows how long the last validation will take."""
+        state, asked = self.state, time.monotonic()
+        self._validate()
+        validating = time.monotonic() - asked
+        if self.schedule.seconds:
+            state.closing = self.cluster.from_leader(lambda: validating + report_seconds())
+        state.preparing = self.cluster.from_leader(lambda: time.monotonic() - began)
+        self._began = time.monotonic()
+        self._end_stage()
 
     def _run_stage(self, end: float) -> None:
         state, recipe = self.state, self.schedule.recipe
@@ -64,7 +76,8 @@ class Training:
         stage = Stage(state.stage, self.snapshot, recipe, self.folder.prepared, partial(self.load, start))
         self.cluster.from_leader(lambda: self.learner.network.prepare_stage(stage))
         batches = Batches(self.learner.network.batches(stage), self.options.seed, self.cluster.rank)
-        stream = batches.stream(state.step, self.cluster.loader_workers(), self.cluster.device.type == "cuda")
+        workers = self.cluster.loader_workers(batches.size_of(state.step))
+        stream = batches.stream(state.step, workers, self.cluster.device.type == "cuda")
         while True:
             self._step(stream)
             last_for_stage_2 = end < 1 and state.step + 1 == self.schedule.steps
@@ -91,7 +104,9 @@ class Training:
             state.seconds = self.cluster.from_leader(lambda: state.seconds)
 
     def _progress(self) -> float:
-        return self.schedule.progress(self.state.step, self.state.seconds, self.state.preparing)
+        return self.schedule.progress(
+            self.state.step, self.state.seconds, self.state.preparing + self.state.closing
+        )
 
     def _read_losses(self) -> None:
         if not self._unread:

@@ -9,18 +9,19 @@ import numpy as np
 from train.data.crops.synthetic import SyntheticCrops
 from train.data.crops.windows import open_layers
 from train.data.snapshot import RealScene, Snapshot
+from train.evaluate.consistency import scene_consistency
 from unshade.decomposition import decompose
 from unshade.errors import UnshadeError
 from unshade.image.colour import grey
 from unshade.layers import Layers
-from unshade.metrics import consistency, lit_everywhere, lmse
+from unshade.metrics import lit_everywhere, lmse
 from unshade.models.model import Model
 
 _CROP, _CROPS_PER_RENDER, _MOST_CROPS = 160, 8, 64
 _MOST_SCENES, _MOST_FRAMES, _LONG_SIDE = 16, 4, 512
 _ACCURACY_SLACK = 1.05
 _COLLAPSE = 0.5
-_LEAST_GAIN = 0.02
+LEAST_GAIN = 0.02
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Scores:
 
     def beats(self, start: "Scores") -> bool:
         """By more than any small change of the weights might."""
-        return self.cost(start) < start.cost(start) - _LEAST_GAIN
+        return self.cost(start) < start.cost(start) - LEAST_GAIN
 
     def collapsed(self, before: "Scores") -> bool:
         """Whether the reflectance of real scenes has gone flat, which any pair loss is content with."""
@@ -66,8 +67,7 @@ def validate(model: Model, snapshot: Snapshot) -> Scores:
         raise UnshadeError("the held-out synthetic images have no valid pixels: check the set's masks")
     real = []
     for _, frames, valid in held_out_scenes(snapshot):
-        layers = [decompose(frame, model=model) for frame in frames]
-        steady = consistency([(each.undivided or each).reflectance for each in layers], frames, valid)
+        steady = scene_consistency(frames, valid, model=model)
         real.append([steady.inconsistency if isfinite(steady.inconsistency) else 1, steady.contrast])
     error, flat_error = np.mean(errors, 0).tolist()
     return Scores(error, flat_error, *(np.mean(real, 0).tolist() if real else (None, None)))

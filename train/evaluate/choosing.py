@@ -4,11 +4,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from train.data.datasets import Example, layered_examples
+from train.data.datasets.hypersim import NO_SPLIT
 from train.data.datasets.iiw import chosen_photographs, iiw_photographs
+from train.data.datasets.rooms import room_views
 from train.evaluate.judged import iiw_protocol
 from train.evaluate.layered import layered_protocol, mit_protocol
 from train.evaluate.protocol import Protocol, decoding
+from train.evaluate.rooms import rooms_protocol
 from unshade.errors import UnshadeError
+
+_SPLITS = {"sintel": "Narihira et al.'s scene split", "hypersim": "the official split"}
 
 
 def folder_protocol(
@@ -29,10 +34,15 @@ def folder_protocol(
         )
         chosen_by = "all in the folder" if split == "all" else chosen_by
         return iiw_protocol(chosen_photographs(photographs, split, ids), chosen_by)
+    if views := room_views(folder):
+        _refuse(f"{folder} is not IIW", "--ids", ids)
+        _refuse(f"{folder} has no standard split", "--split", split not in (None, "all"))
+        _refuse("rooms are scored on linear values", "--encoded", encoded)
+        return rooms_protocol(views)
     examples = layered_examples(folder, encoding)
     _refuse(f"{folder} is not IIW", "--ids", ids)
-    if examples[0].kind == "sintel":
-        return _sintel(examples, split or "test", encoded)
+    if examples[0].kind in _SPLITS:
+        return _part_of_split(examples, split or "test", encoded)
     _refuse(f"{folder} has no standard split", "--split", split not in (None, "all"))
     if examples[0].kind == "mit":
         _refuse("MIT Intrinsic is scored on linear values", "--encoded", encoded)
@@ -53,14 +63,18 @@ def thinned(protocol: Protocol, limit: int | None) -> Protocol:
     return replace(protocol, cases=cases, notes=[*protocol.notes, note])
 
 
-def _sintel(examples: list[Example], split: str, encoded: bool) -> Protocol:
-    chosen = [example for example in examples if split in ("all", "test" if example.held_out else "train")]
+def _part_of_split(examples: list[Example], split: str, encoded: bool) -> Protocol:
+    if split != "all" and not any(example.split for example in examples):
+        raise UnshadeError(f"{NO_SPLIT}, or add --split all")
+    chosen = [example for example in examples if split in ("all", example.split)]
     if not chosen:
-        raise UnshadeError(f"this copy of Sintel has no {split} scene of the standard split: try --split all")
+        raise UnshadeError(
+            f"this copy of the set has no {split} scene of the standard split: try --split all"
+        )
     protocol = layered_protocol(chosen, encoded)
     scenes = ", ".join(sorted({example.scene for example in chosen}))
     return replace(
-        protocol, rules=[f"Scenes ({split}, of Narihira et al.'s scene split): {scenes}.", *protocol.rules]
+        protocol, rules=[f"Scenes ({split}, of {_SPLITS[examples[0].kind]}): {scenes}.", *protocol.rules]
     )
 
 

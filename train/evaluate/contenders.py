@@ -27,6 +27,7 @@ class Contender:
     """What a reader should know, once every case is answered."""
     baseline: bool = False
     is_network: bool = False
+    sees_all_lights: bool = False
 
 
 FLAT = [
@@ -35,28 +36,37 @@ FLAT = [
 ]
 
 
-def method_contender(method: str, protocol: Protocol, solver: bool | None = None) -> Contender:
+@dataclass(frozen=True)
+class NetworkOptions:
+    solver: bool | None = None
+    device: str | None = None
+    classes: Sequence[str] = ()
+    """Each `module:Class` that the user named."""
+
+
+def method_contender(method: str, protocol: Protocol, options: NetworkOptions) -> Contender:
     if method == "weiss":
         return _weiss(protocol)
     if method == "retinex":
         return _decomposing(method, (), method="retinex")
     if method == "net":
-        return _network(method, None, solver)
+        return _network(method, None, options)
     return _tappen(method, None, slides=method == "tappen-slides")
 
 
-def model_contender(path: Path, solver: bool | None = None, networks: Sequence[str] = ()) -> Contender:
-    """A run of `train hybrid` or of `train tappen`. `networks` are the classes that the user named."""
+def model_contender(path: Path, options: NetworkOptions) -> Contender:
+    """A run of `train hybrid` or of `train tappen`."""
     if is_tappen_run(path):
         return _tappen(str(path), path, slides=False)
-    return _network(str(path), path, solver, networks)
+    return _network(str(path), path, options)
 
 
-def _network(name: str, path: Path | None, solver: bool | None, networks: Sequence[str] = ()) -> Contender:
+def _network(name: str, path: Path | None, options: NetworkOptions) -> Contender:
     architecture = read_card(path, own_network=True).architecture
-    model = load_model(path, network=architecture if architecture in networks else None)
-    name += {None: "", True: ", with the solver", False: ", without the solver"}[solver]
-    return replace(_decomposing(name, model.trained_on, model=model, solver=solver), is_network=True)
+    model = load_model(path, options.device, architecture if architecture in options.classes else None)
+    name += {None: "", True: ", with the solver", False: ", without the solver"}[options.solver]
+    contender = _decomposing(name, model.trained_on, model=model, solver=options.solver)
+    return replace(contender, is_network=True)
 
 
 def _tappen(name: str, path: Path | None, slides: bool) -> Contender:
@@ -92,5 +102,8 @@ def _weiss(protocol: Protocol) -> Contender:
         return [Layers(reflectance, (grey(image) / grey(reflectance))[..., None]) for image in trial.images]
 
     return Contender(
-        "weiss", answer, notes=lambda: ["weiss sees every lighting of a view; the others see one."]
+        "weiss",
+        answer,
+        notes=lambda: ["weiss sees every lighting of a view; the others see one."],
+        sees_all_lights=True,
     )

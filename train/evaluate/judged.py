@@ -45,4 +45,4 @@ def _scores(judgements: Judgements, answers: list[Layers]) -> dict[str, float]:
 
 def _marked(judgements: Judgements, picture: np.ndarray, answer: Layers) -> np.ndarray:
     wrong = judgements.points[disagreements(answer.reflectance, judgements)] * picture.shape[1::-1]
-    return cv2.polylines(picture.copy(), list(wrong.astype(np.int32)), False, (1, 0, 0))
+    return cv2.polylines(picture.copy(), list(wrong.astype(np.int32)), False, (1, 0, 0), 2)

@@ -10,7 +10,7 @@ from train.evaluate.protocol import Case, Protocol, Trial, Unscorable, content_h
 from unshade.files import read_image
 from unshade.image.colour import grey, linear_to_srgb
 from unshade.layers import Layers
-from unshade.metrics import local_error, si_lmse, si_mse
+from unshade.metrics import local_error, psnr, si_lmse, si_mse, ssim
 
 _SOURCES = {
     "sintel": "Input: albedo times coloured shading, both decoded from sRGB. Black albedo is not scored.",
@@ -27,6 +27,10 @@ _TITLES = {
     "hypersim": "Hypersim",
     "folder": "True layers",
 }
+FIDELITY_RULE = (
+    "PSNR and SSIM: of the reflectance, with white at 1, after one least-squares scale. SSIM has a Gaussian "
+    "window of 11 px with a sigma of 1.5, and is averaged over channels and valid pixels."
+)
 _Scorer = Callable[[Layered, list[Layers]], dict[str, float]]
 
 
@@ -37,6 +41,7 @@ def mit_protocol(examples: list[Example]) -> Protocol:
         "LMSE: whole windows of 20 px at steps of 10, masked, one scale a window, over the truth's energy; "
         "the mean of the two layers, then of objects (Grosse et al. 2009).",
         "si-MSE: one least-squares scale for each layer, against the files' values from 0 to 1.",
+        FIDELITY_RULE,
         "Retinex's two thresholds were chosen on MIT objects, as the benchmark does.",
     ]
     cases = [_case(example, _mit_scores) for example in examples]
@@ -54,21 +59,27 @@ def layered_protocol(examples: list[Example], encoded: bool) -> Protocol:
         "reflectance in RGB, shading in grey.",
         "si-MSE: one least-squares scale for each layer. si-LMSE: the same in windows of a tenth of the "
         "long side, at half-window steps, not normalised. Then the mean of images.",
+        FIDELITY_RULE,
     ]
     cases = [_case(example, partial(_window_scores, encoded=encoded)) for example in examples]
     return Protocol(_TITLES[kind], rules, "si-MSE reflectance", cases)
+
+
+def fidelity(estimate: np.ndarray, truth: np.ndarray, valid: np.ndarray) -> dict[str, float]:
+    return {"PSNR": psnr(estimate, truth, valid), "SSIM": ssim(estimate, truth, valid)}
 
 
 def _case(example: Example, scorer: _Scorer) -> Case:
     def read() -> Trial:
         true = example.read()
         if not true.valid.any():
-            raise Unscorable("no valid pixel")
+            raise Unscorable("it has no valid pixel")
         return Trial(
             images=[true.image],
             masks=[true.valid] if example.kind == "mit" else None,
             score=partial(scorer, true),
-            truth=Layers(true.reflectance, true.shading),
+            scored=true.valid,
+            truth={"true reflectance": true.reflectance, "true shading": true.shading},
             lights=lambda: ([read_image(path, "force-linear") for path in example.lights], true.valid),
         )
 
@@ -84,7 +95,7 @@ def _mit_scores(true: Layered, answers: list[Layers]) -> dict[str, float]:
     }
     local = {f"LMSE {layer}": local_error(*pair, true.valid) for layer, pair in pairs.items()}
     whole = {f"si-MSE {layer}": si_mse(*pair, true.valid) for layer, pair in pairs.items()}
-    return {"LMSE": sum(local.values()) / 2, **local, **whole}
+    return {"LMSE": sum(local.values()) / 2, **local, **whole, **fidelity(*pairs["reflectance"], true.valid)}
 
 
 def _window_scores(true: Layered, answers: list[Layers], encoded: bool) -> dict[str, float]:
@@ -95,11 +106,12 @@ def _window_scores(true: Layered, answers: list[Layers], encoded: bool) -> dict[
     if encoded:
         pairs = {layer: _encoded(*pair, true.valid) for layer, pair in pairs.items()}
     metrics = {"si-MSE": si_mse, "si-LMSE": si_lmse}
-    return {
+    errors = {
         f"{name} {layer}": metric(*pair, true.valid)
         for name, metric in metrics.items()
         for layer, pair in pairs.items()
     }
+    return errors | fidelity(*pairs["reflectance"], true.valid)
 
 
 def _encoded(estimate: np.ndarray, truth: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,43 +1,26 @@
 """Small pictures of a case and an answer to it, for the page."""
 
-from base64 import b64encode
-from typing import NamedTuple
-
 import numpy as np
 
 from train.evaluate.protocol import Trial
-from unshade.files import encode_image
-from unshade.image.resize import shrink
-from unshade.image.sheet import exposed
+from train.pages import Picture
 from unshade.layers import Layers
 
-_SIDE, _MOST_FRAMES = 360, 3
+_MOST_FRAMES = 2
 
 
-class Panel(NamedTuple):
-    caption: str
-    jpeg: str
-    """In base64."""
-
-
-def panels(trial: Trial, answers: list[Layers]) -> list[Panel]:
+def pictures_of(trial: Trial, answers: list[Layers]) -> list[Picture]:
     """Each layer has its own exposure, as the scores allow it its own scale."""
-    images, answer = trial.images[:_MOST_FRAMES], answers[0]
-    masks = trial.masks or [np.ones(image.shape[:2], bool) for image in images]
-    if len(images) > 1:
-        shown = {f"frame {i + 1}": _small(image, masks[i]) for i, image in enumerate(images)}
-        shown |= {
-            f"reflectance {i + 1}": _small(answers[i].reflectance, masks[i]) for i in range(len(images))
-        }
+    shown: dict[str, np.ndarray] = {}
+    if len(trial.images) > 1:
+        for number, (image, answer) in enumerate(zip(trial.images[:_MOST_FRAMES], answers, strict=False), 1):
+            shown |= {f"frame {number}": image, f"reflectance {number}": answer.reflectance}
     else:
-        layers = {"input": images[0], "reflectance": answer.reflectance, "shading": answer.shading}
-        if trial.truth:
-            layers |= {"true reflectance": trial.truth.reflectance, "true shading": trial.truth.shading}
-        shown = {caption: _small(layer, masks[0]) for caption, layer in layers.items()}
-        if trial.marked:
-            shown["comparisons it gets wrong"] = trial.marked(shown["input"], answer)
-    return [Panel(caption, b64encode(encode_image(x, ".jpg")).decode()) for caption, x in shown.items()]
-
-
-def _small(layer: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    return shrink(exposed(layer, mask), _SIDE)
+        shown = {
+            "input": trial.images[0],
+            "reflectance": answers[0].reflectance,
+            "shading": answers[0].shading,
+        }
+    if trial.marked:
+        shown["comparisons it gets wrong"] = trial.marked(trial.images[0], answers[0])
+    return [Picture.of(caption, layer, trial.scored) for caption, layer in (shown | trial.truth).items()]

@@ -21,11 +21,14 @@ class Trial:
     images: list[np.ndarray]
     masks: list[np.ndarray] | None
     score: Callable[[list[Layers]], dict[str, float]]
-    truth: Layers | None = None
-    lights: Callable[[], tuple[list[np.ndarray], np.ndarray]] | None = None
+    scored: np.ndarray | None = None
+    """The pixels that the scores count, if not all."""
+    truth: dict[str, np.ndarray] = field(default_factory=dict)
+    """The true layers, by the caption that the page gives them."""
+    lights: Callable[[], tuple[list[np.ndarray], np.ndarray | None]] | None = None
     """Reads the view under several lights, with the mask of valid pixels."""
     marked: Callable[[np.ndarray, Layers], np.ndarray] | None = None
-    """Draws an answer's mistakes on a small copy of the image."""
+    """Draws an answer's mistakes on a copy of the image."""
 
 
 @dataclass(frozen=True)

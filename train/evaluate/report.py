@@ -5,10 +5,9 @@ import math
 from importlib.metadata import version
 from pathlib import Path
 
-from jinja2 import Template
-
+from train import pages
+from train.evaluate.scores import LOWER, score_of
 from train.evaluate.scoring import Report, Row
-from unshade.atomic import atomic_path
 from unshade.cli.terminal import printable
 
 
@@ -24,7 +23,13 @@ def as_text(report: Report) -> str:
     table = [line(header), line(["-" * width for width in widths]), *map(line, lines)]
     remarks = [f"warning: {text}" for text in _warnings(report)] + [f"note: {text}" for text in report.notes]
     rules = [f"- {rule}" for rule in report.protocol.rules]
-    text = [_heading(report), "", *table, "", *remarks, *([""] if remarks else []), "Protocol:", *rules]
+    others = [
+        f"{column}: {score.direction}"
+        for column in header[1:]
+        if (score := score_of(column)).direction != LOWER
+    ]
+    directions = f"Lower is better ({'; '.join(others)})." if others else "Lower is better."
+    text = [_heading(report), "", *table, "", directions, report.verdict(), *remarks, "", "Protocol:", *rules]
     return "\n".join(map(printable, text))
 
 
@@ -46,16 +51,18 @@ def as_json(report: Report) -> str:
 
 
 def write_page(report: Report, path: Path) -> None:
-    template = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"), autoescape=True)
-    page = template.render(
+    table = _cells(report)
+    pages.write_page(
+        path,
+        "evaluation.html",
         report=report,
         heading=_heading(report),
-        table=_cells(report),
+        table=table,
         warnings=_warnings(report),
+        scores={score.name: score.meaning for score in map(score_of, table[0][1:])},
+        score_of=score_of,
         figure=_figure,
     )
-    with atomic_path(path) as scratch:
-        scratch.write_text(page, encoding="utf-8", errors="replace")
 
 
 def _heading(report: Report) -> str:
@@ -76,10 +83,7 @@ def _label(row: Row) -> str:
 
 
 def _figure(column: str, value: float) -> str:
-    places = (
-        2 if column.startswith("WHDR") else 6 if column == "MPRE" else 5 if column.startswith("si-") else 4
-    )
-    return f"{value:.{places}f}" if math.isfinite(value) else "undefined"
+    return score_of(column).figure(value) if math.isfinite(value) else "undefined"
 
 
 def _warnings(report: Report) -> list[str]:

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from train.evaluate.choosing import folder_protocol, thinned
-from train.evaluate.contenders import Contender, method_contender, model_contender
+from train.evaluate.contenders import Contender, NetworkOptions, method_contender, model_contender
 from train.evaluate.protocol import Protocol
 from train.evaluate.results import results_contender
 from train.evaluate.scoring import Report, evaluate
+from train.runs.folder import RunFolder
 from unshade.cli.options import is_tappen_run
 from unshade.cli.terminal import DEFAULT_DB
 from unshade.errors import UnshadeError
-from unshade.models.model import MODEL_FILE
+from unshade.models.model import MODEL_FILE, model_file
 
 DEFAULT_METHODS = ("net", "tappen", "retinex")
 
@@ -33,6 +34,7 @@ class Request:
     encoded: bool = False
     solver: bool | None = None
     encoding: str | None = None
+    device: str | None = None
 
     def run(self, *, pictures: bool = False) -> Report:
         protocol = thinned(self._protocol(), self.limit)
@@ -55,12 +57,33 @@ class Request:
         return store_protocol(Store.open(self.db, read_only=True), self.split or "test")
 
     def _contenders(self, protocol: Protocol) -> list[Contender]:
+        options = NetworkOptions(self.solver, self.device, self.networks)
         methods = self.methods if self.methods or self.models or self.results else DEFAULT_METHODS
         contenders = [
-            *(method_contender(str(method), protocol, self.solver) for method in dict.fromkeys(methods)),
-            *(model_contender(model, self.solver, self.networks) for model in dict.fromkeys(self.models)),
+            *(method_contender(str(method), protocol, options) for method in dict.fromkeys(methods)),
+            *(model_contender(model, options) for model in dict.fromkeys(self.models)),
             *(results_contender(folder, protocol, self.encoding) for folder in dict.fromkeys(self.results)),
         ]
-        if self.solver is not None and not any(contender.is_network for contender in contenders):
-            raise UnshadeError("--solver and --no-solver are for a network, and none is scored: leave it out")
+        if not any(contender.is_network for contender in contenders):
+            given = {
+                "--solver or --no-solver": self.solver is not None,
+                "--device": self.device,
+                "--network": self.networks,
+            }
+            for option in filter(given.get, given):
+                raise UnshadeError(f"{option} is for a network, and none is scored: leave it out")
+        # A run's scores mean little without those of the model that it had to beat.
+        named = {model_file(path).resolve() for path in self.models if not is_tappen_run(path)}
+        for start in dict.fromkeys(map(_starting_model, sorted(named))):
+            if start is None and "net" not in methods:
+                contenders.append(method_contender("net", protocol, options))
+            elif start and model_file(start).resolve() not in named:
+                contenders.append(model_contender(start, options))
         return contenders
+
+
+def _starting_model(model: Path) -> Path | None:
+    """The `--start` of the model's run, if that is still there. None stands for the shipped model."""
+    run = RunFolder(model.parent)
+    start = run.read_record().options.start if run.record.exists() else None
+    return start if start and (start.is_file() or (start / MODEL_FILE).exists()) else None

@@ -12,6 +12,7 @@ from train.evaluate.contenders import Contender
 from train.evaluate.protocol import Case, Protocol, Trial, decoding
 from unshade.errors import UnshadeError
 from unshade.files import read_image
+from unshade.image.colour import srgb_to_linear
 from unshade.layers import Layers
 
 _LAYERS = ("reflectance", "shading")
@@ -25,7 +26,9 @@ def results_contender(folder: Path, protocol: Protocol, encoding: str | None = N
     def layers(name: str, image: np.ndarray) -> Layers:
         found = {}
         for layer, path in files[name].items():
-            read = read_image(path, encoding)
+            read = (
+                _read_array(path, encoding) if path.suffix.lower() == ".npy" else read_image(path, encoding)
+            )
             if read.shape != image.shape:
                 notes.add(f"{folder}: results of another size were resampled to the protocol's.")
             found[layer] = _at_size(read, image, path)
@@ -41,11 +44,29 @@ def results_contender(folder: Path, protocol: Protocol, encoding: str | None = N
     return Contender(str(folder), answer, notes=lambda: sorted(notes))
 
 
+def _read_array(path: Path, encoding: str | None) -> np.ndarray:
+    """Linear (H, W, 3) from NumPy's file. As in untagged images, floats are linear and bytes are sRGB."""
+    try:
+        stored = np.squeeze(np.load(path, allow_pickle=False))
+    except (ValueError, EOFError) as error:
+        raise UnshadeError(f"{path} is not a plain NumPy array: write it with numpy.save") from error
+    if stored.ndim == 3 and stored.shape[2] != 3:
+        stored = np.moveaxis(stored, 0, 2)
+    if stored.ndim < 2 or stored.shape[2:] not in ((), (3,)) or not stored.size:
+        raise UnshadeError(f"{path} is not one image: save it as (H, W), (H, W, 3) or (3, H, W)")
+    if not (stored.dtype.kind == "f" or stored.dtype == np.uint8) or not np.isfinite(stored).all():
+        raise UnshadeError(f"{path} must hold finite floats or uint8: convert it, and replace any NaN")
+    is_bytes = stored.dtype == np.uint8
+    values = np.atleast_3d(stored) * np.full(3, 1 / 255 if is_bytes else 1, np.float32)
+    encoded = encoding == "force-srgb" or (is_bytes and encoding != "force-linear")
+    return srgb_to_linear(values) if encoded else values.astype(np.float32)
+
+
 def _matched(folder: Path, names: list[str]) -> dict[str, dict[str, Path]]:
     if not folder.is_dir():
         raise UnshadeError(f"{folder} is not a folder: give --results the folder that holds the layers")
     found: dict[str, dict[str, Path]] = {}
-    for name, files in files_by_role(folder).items():
+    for name, files in files_by_role(folder, arrays=True).items():
         for layer in files.keys() & set(_LAYERS):
             if (other := found.setdefault(_key(name), {}).setdefault(layer, files[layer])) != files[layer]:
                 raise UnshadeError(f"{other} and {files[layer]} are both the {layer} of one image: keep one")
@@ -55,7 +76,7 @@ def _matched(folder: Path, names: list[str]) -> dict[str, dict[str, Path]]:
     if missing := [name for name, key in keys.items() if key not in found]:
         raise UnshadeError(
             f"{folder} has no result for {len(missing)} of {len(names)} images: "
-            f"add {missing[0]}_reflectance.png (or .exr, or _shading), and likewise the others"
+            f"add {missing[0]}_reflectance.png (or .exr, .npy or _shading), and likewise the others"
         )
     return {name: found[key] for name, key in keys.items()}
 

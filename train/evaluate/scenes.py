@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from db import Scene, Store
+from db import Scene, Store, exported_names
 from train.data.sources import real_if_any
 from train.evaluate.protocol import Case, Protocol, Trial, Unscorable
 from unshade.errors import UnshadeError
@@ -17,9 +17,8 @@ _SPLITS = {"test": "held-out", "train": "training", "all": "accepted"}
 
 
 def store_protocol(store: Store, split: str) -> Protocol:
-    scenes = [
-        s for s in store.accepted_scenes() if split in ("all", "train" if s.split == "train" else "test")
-    ]
+    accepted = store.accepted_scenes()
+    scenes = [s for s in accepted if split in ("all", "train" if s.split == "train" else "test")]
     if not scenes:
         raise UnshadeError(
             f"{store.path.name} has no {_SPLITS[split]} scene to score: accept more with `curate`, "
@@ -43,7 +42,8 @@ def store_protocol(store: Store, split: str) -> Protocol:
         "A flat reflectance is perfect on MPRE and spread: read them with contrast, "
         "and with a score on true layers.",
     ]
-    cases = [_case(store, scene) for scene in scored]
+    names = exported_names(accepted)
+    cases = [_case(store, scene, names[scene.id]) for scene in scored]
     title = f"The {_SPLITS[split]} scenes of {store.path.name}"
     return Protocol(title, rules, "inconsistency", cases, has_lights=True, notes=notes)
 
@@ -57,11 +57,10 @@ def read_scene(
     return [shrink(pixels, long_side) for pixels, _ in prepared], np.array(masks)
 
 
-def _case(store: Store, scene: Scene) -> Case:
+def _case(store: Store, scene: Scene, image_names: list[str]) -> Case:
     return Case(
         name=f"{scene.name} (virtual)" if scene.virtual else scene.name,
-        # As `curate export` lays them out for another tool.
-        image_names=[f"{scene.split}/{scene.name}/{index:03}" for index in range(len(scene.frames))],
+        image_names=image_names,
         identifiers=lambda: {frame.sha256 for frame in scene.frames},
         read=partial(_read, store, scene),
     )
@@ -71,7 +70,13 @@ def _read(store: Store, scene: Scene) -> Trial:
     frames, valid = read_scene(store, scene, LONG_SIDE)
     if not lit_everywhere(frames, valid).any():
         raise Unscorable("no pixel is lit in every frame")
-    return Trial(frames, list(valid), partial(_scores, frames, valid), lights=lambda: (frames, valid))
+    return Trial(
+        frames,
+        list(valid),
+        partial(_scores, frames, valid),
+        scored=np.logical_and.reduce(valid),
+        lights=lambda: (frames, valid),
+    )
 
 
 def _scores(frames: list[np.ndarray], valid: np.ndarray, answers: list[Layers]) -> dict[str, float]:

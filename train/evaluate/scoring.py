@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from train.evaluate.contenders import FLAT, Contender
-from train.evaluate.pictures import Panel, panels
+from train.evaluate.pictures import pictures_of
 from train.evaluate.protocol import Protocol, Unscorable
+from train.evaluate.scores import score_of
+from train.pages import Picture
 from unshade.cli.terminal import progress_bar
 from unshade.errors import UnshadeError
 
@@ -18,10 +20,11 @@ WORST_SHOWN = 4
 @dataclass
 class Row:
     name: str
+    sees_all_lights: bool = False
     cases: dict[str, dict[str, float]] = field(default_factory=dict)
     trained_on: list[str] = field(default_factory=list)
     """The scored cases that the model was trained on."""
-    worst: list[tuple[float, str, list[Panel]]] = field(default_factory=list)
+    worst: list[tuple[float, str, list[Picture]]] = field(default_factory=list)
 
     def summary(self, with_medians: bool) -> dict[str, float]:
         """A score that is undefined for one case is undefined for all."""
@@ -41,11 +44,36 @@ class Report:
     rows: list[Row]
     notes: list[str]
 
+    def ranking(self) -> list[Row]:
+        """The rows that work from one photograph, best first."""
+        rows = [row for row in self.rows if not row.sees_all_lights]
+        return sorted(rows, key=lambda row: np.nan_to_num(self._ranked_scores(row).mean(), nan=math.inf))
+
+    def verdict(self) -> str:
+        """Which row is best, and whether its lead is more than the choice of cases could give it."""
+        best, second = self.ranking()[:2]
+        column, leads = self.protocol.ranked_by, self._ranked_scores(second) - self._ranked_scores(best)
+        said = f"From one photograph, {best.name} has the best {column}."
+        if len(leads) < 2 or not np.isfinite(leads).all():
+            return said
+        margin, figure = 2 * leads.std(ddof=1) / math.sqrt(len(leads)), score_of(column).figure
+        return (
+            f"{said} It leads {second.name} by {figure(leads.mean())}, which is "
+            f"{'more' if leads.mean() > margin else 'no more'} than the {figure(margin)} "
+            f"(two standard errors) that a clear lead needs on these {len(leads)} cases."
+        )
+
+    def _ranked_scores(self, row: Row) -> np.ndarray:
+        return np.array([scores[self.protocol.ranked_by] for scores in row.cases.values()])
+
 
 def evaluate(protocol: Protocol, contenders: Sequence[Contender], *, pictures: bool = False) -> Report:
     """The flat baselines come first. With `pictures`, each other row keeps those of its worst cases."""
     contenders = [*FLAT, *contenders]
-    rows, notes = [Row(contender.name) for contender in contenders], list(protocol.notes)
+    rows, notes = (
+        [Row(contender.name, contender.sees_all_lights) for contender in contenders],
+        list(protocol.notes),
+    )
     with progress_bar() as bar:
         for case in bar.track(protocol.cases, description="scoring"):
             try:
@@ -63,7 +91,7 @@ def evaluate(protocol: Protocol, contenders: Sequence[Contender], *, pictures: b
                     row.trained_on.append(case.name)
                 badness = np.nan_to_num(row.cases[case.name][protocol.ranked_by], nan=math.inf)
                 if pictures and not contender.baseline and _among_worst(row, badness):
-                    row.worst.append((badness, case.name, panels(trial, answers)))
+                    row.worst.append((badness, case.name, pictures_of(trial, answers)))
                     row.worst = sorted(row.worst, key=lambda entry: -entry[0])[:WORST_SHOWN]
     if not rows[0].cases:
         raise UnshadeError(f"nothing can be scored, since {notes[-1]} Choose other data.")

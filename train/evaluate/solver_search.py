@@ -38,12 +38,19 @@ class Search:
 
 
 def search_solver(
-    folder: Path, run: Path | None, *, ids: Path | None = None, count: int = 100, out: Path | None = None
+    folder: Path,
+    run: Path | None,
+    *,
+    ids: Path | None = None,
+    count: int = 100,
+    out: Path | None = None,
+    network: str | None = None,
+    device: str | None = None,
 ) -> Search:
     """Search on `count` photographs of the training split, and save the model with what is found to `out`."""
     if out and (out / MODEL_FILE).exists():
         raise UnshadeError(f"{out} already holds a model: choose another --out")
-    photographs, model = _drawn(folder, ids, count), load_model(run)
+    photographs, model = _drawn(folder, ids, count), load_model(run, device, network)
     with progress_bar() as bar:
         cases = [_predicted(p, model) for p in bar.track(photographs, description="decomposing")]
         task, tried = bar.add_task("trying settings", total=None), {}

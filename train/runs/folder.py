@@ -48,6 +48,8 @@ class State:
 
     preparing: float = 0
     """Seconds before the first step, which a time budget includes."""
+    closing: float = 0
+    """Seconds that a time budget keeps for the last validation and the report."""
     stage: int = 0
     """0 before the first validation, 3 when done."""
     step: int = 0

@@ -4,8 +4,10 @@ Everything that can be refused is checked before the folder is made, and every s
 after a kill.
 """
 
+import shutil
 from collections.abc import Callable, Collection
 from dataclasses import fields, replace
+from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple, cast
@@ -15,6 +17,7 @@ import torch
 from train.config.options import Data, Options, RecipeName
 from train.config.schedule import Schedule, make_schedule
 from train.data import sources
+from train.data.allowance import Allowance
 from train.data.packs import pack, read_manifest, unpack
 from train.data.snapshot import RealScene, Snapshot, SyntheticScene
 from train.engine.distributed import Cluster
@@ -25,12 +28,15 @@ from unshade.image.resize import WORKING_SIDE
 from unshade.models.card import ModelCard
 from unshade.models.model import Model
 
+_PREPARING_SHARE = 0.4
+"""Of `--minutes`, for rendering and copying at most."""
+
 
 class Source(NamedTuple):
     scenes: int
     """Real ones to train on."""
-    freeze: Callable[[Path, int], Snapshot]
-    """Writes a snapshot's files into a folder, with so many renders if it has to make its own."""
+    freeze: Callable[[Path, Allowance], Snapshot]
+    """Writes a snapshot's files into a folder."""
 
 
 def open_run(
@@ -70,11 +76,18 @@ def open_run(
     return folder, record, source
 
 
-def fill_run(folder: RunFolder, record: Record, source: Source | None) -> Snapshot:
+def fill_run(folder: RunFolder, record: Record, source: Source | None, began: float) -> Snapshot:
     """Write the snapshot and the starting model, unless the run has begun."""
     options, schedule = record.options, record.schedule
     if source:
-        source.freeze(folder.snapshot, schedule.renders).save(folder.snapshot)
+        shutil.rmtree(folder.snapshot, ignore_errors=True)  # left by a kill
+        deadline = began + _PREPARING_SHARE * (schedule.seconds or inf)
+        try:
+            allowance = Allowance(schedule.renders, schedule.length, deadline)
+            source.freeze(folder.snapshot, allowance).save(folder.snapshot)
+        except BaseException:
+            shutil.rmtree(folder.snapshot, ignore_errors=True)  # half a snapshot may be what filled the disk
+            raise
         start = _starting_model(options)
         card = _card(start, Snapshot.load(folder.snapshot), options, schedule)
         replace(start, card=card).save(folder.start_model)
@@ -87,7 +100,7 @@ def write_pack(options: Options, renders: int, path: Path) -> None:
     source = find_source(options)
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=path.parent, prefix=".packing-") as scratch:
-        pack(source.freeze(Path(scratch), renders), path)
+        pack(source.freeze(Path(scratch), Allowance(renders)), path)
 
 
 def find_source(options: Options) -> Source:
@@ -103,30 +116,31 @@ def find_source(options: Options) -> Source:
     found = sources.given_synthetic(options.synthetic, options.encoding) if options.synthetic else None
     count, freeze_real = _real_source(options)
 
-    def freeze_synthetic(folder: Path, renders: int) -> tuple[SyntheticScene, ...]:
-        examples: list = found or sources.own_renders(renders)
+    def freeze_synthetic(folder: Path, allowance: Allowance) -> tuple[SyntheticScene, ...]:
+        examples: list = found or sources.own_renders(allowance)
         if isinstance(examples[0], Path):
-            return sources.freeze_renders(examples, folder)
-        return sources.freeze_examples(examples, folder, options.size)
+            return sources.freeze_renders(examples, folder, allowance)
+        return sources.freeze_examples(examples, folder, options.size, allowance)
 
-    def freeze(folder: Path, renders: int) -> Snapshot:
-        synthetic = freeze_synthetic(folder, renders)  # first, as it fails at once without a renderer
-        return Snapshot(options.size, freeze_real(folder), synthetic)
+    def freeze(folder: Path, allowance: Allowance) -> Snapshot:
+        # First, as it fails at once without a renderer.
+        synthetic = freeze_synthetic(folder, allowance.share_of_time(0.6))
+        return Snapshot(options.size, freeze_real(folder, allowance), synthetic)
 
     return Source(count, freeze)
 
 
-def _real_source(options: Options) -> tuple[int, Callable[[Path], tuple[RealScene, ...]]]:
+def _real_source(options: Options) -> tuple[int, Callable[[Path, Allowance], tuple[RealScene, ...]]]:
     if options.data == Data.synthetic and not options.db.exists():
-        return 0, lambda _: ()
+        return 0, lambda *_: ()
     from db import Store
 
     with Store.open(options.db, working_side=options.size) as store:
         scenes = store.accepted_scenes() if options.data == Data.synthetic else sources.require_scenes(store)
 
-    def freeze(folder: Path) -> tuple[RealScene, ...]:
+    def freeze(folder: Path, allowance: Allowance) -> tuple[RealScene, ...]:
         with Store.open(options.db, working_side=options.size) as store:
-            return sources.freeze_real(store, scenes, folder)
+            return sources.freeze_real(store, scenes, folder, allowance)
 
     return sum(scene.split != "validation" for scene in sources.real_if_any(scenes)), freeze
 

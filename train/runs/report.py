@@ -1,25 +1,25 @@
 """What a finished run says of itself: a verdict in words, and a page that needs no other file."""
 
-import base64
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-import cv2
-import jinja2
 import numpy as np
 
 from train.data.snapshot import Snapshot
-from train.engine.validation import held_out_scenes
+from train.engine.validation import LEAST_GAIN, held_out_scenes
+from train.evaluate.scores import score_of
+from train.pages import Picture, write_page
 from train.runs.folder import Record, RunFolder, State
 from unshade.decomposition import decompose
-from unshade.image.colour import to_display
-from unshade.image.sheet import sheet
 from unshade.models.model import Model
 
-_SCENES_SHOWN = 4
+_SCENES_SHOWN, _FRAMES_SHOWN = 4, 2
 _CHART_WIDTH, _CHART_HEIGHT = 300, 120
+_FEWEST_POINTS = 3
+_FEWEST_USEFUL_STEPS = 100
 
 
 @dataclass(frozen=True)
@@ -27,70 +27,109 @@ class Curve:
     title: str
     points: str
     """For an SVG polyline."""
+    bottom: float
     top: float
 
 
 def verdict(record: Record, state: State) -> str:
     assert state.best, "a finished run has validated a trained model"
     start, best = state.validations[0].scores, state.best
-    kept = f"Kept step {best.step:,}: {best.scores}."
+    lines = [f"Saved the model of step {best.step:,}: {best.scores}."]
     if best.stage < state.validations[-1].stage:
-        kept += "\nThat is the model of stage 1: on real pairs, every later one collapsed."
+        lines.append(
+            "That is the model of stage 1, because every later one flattened the reflectance of real scenes."
+        )
     if not record.schedule.pretrained:
-        beaten = best.scores.error < best.scores.flat_error
-        return kept if beaten else f"{kept}\nIt does not yet beat a flat reflectance: train for longer."
-    if best.scores.beats(start) and not state.collapsed(best):
-        return f"{kept}\nIt beats the model it started from: {start}."
-    return (
-        f"{kept}\nIt did not beat the model it started from: {start}. "
-        "Keep using that one, or add scenes and train for longer."
-    )
+        if best.scores.error >= best.scores.flat_error:
+            lines.append("It does not yet beat a flat reflectance: train for longer.")
+    elif _beats_start(state):
+        lines.append(f"It beats the model it started from: {start}.")
+    else:
+        lines.append(
+            f"It did not beat the model it started from: {start}. "
+            "Keep using that one, or add scenes and train for longer."
+        )
+    if state.step < _FEWEST_USEFUL_STEPS:
+        lines.append(
+            f"This run barely trained: {state.step} steps show that training works, but it takes "
+            "hundreds to change a model. Raise --steps or --minutes."
+        )
+    return "\n".join(lines)
 
 
 def write_report(
     folder: RunFolder, record: Record, snapshot: Snapshot, state: State, load: Callable[[Path], Model]
 ) -> None:
-    template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
-    page = jinja2.Template(template, autoescape=True).render(
-        name=folder.path.resolve().name,
+    pretrained, has_scenes = record.schedule.pretrained, state.validations[0].scores.inconsistency is not None
+    # What an untrained network makes of a scene is not worth looking at.
+    before, moment = (folder.start_model, "training") if pretrained else (folder.first_stage_model, "stage 2")
+    models = {f"before {moment}": load(before), f"after {moment}": load(folder.model)}
+    scores = ["LMSE", "inconsistency", "contrast"] if has_scenes else ["LMSE"]
+    needed = "the falls in LMSE and inconsistency must add up to" if has_scenes else "it must fall by"
+    margin = f"To beat the starting model, {needed} at least {100 * LEAST_GAIN:g} %."
+    first_stage = state.before_real().step
+    write_page(
+        folder.report,
+        "run.html",
+        heading=f"Run {folder.path.resolve().name}",
         record=record,
         state=state,
         verdict=verdict(record, state).splitlines(),
-        snapshot=snapshot,
+        virtual=any(scene.virtual for scene in snapshot.real),
+        best=state.best if _beats_start(state) or not pretrained else state.validations[0],
+        scores={name: score_of(name).meaning for name in scores},
+        score_of=score_of,
+        margin=margin if pretrained else "",
         curves=_curves(state),
-        boundary=_CHART_WIDTH * state.before_real().step / state.step,
-        scenes=_before_and_after(folder, snapshot, load),
+        boundary=_CHART_WIDTH * first_stage / state.step if first_stage < state.step else 0,
+        scenes=[
+            (f"{scene.name} (virtual)" if scene.virtual else scene.name, _pictures(frames, valid, models))
+            for scene, frames, valid in islice(held_out_scenes(snapshot), _SCENES_SHOWN)
+        ],
     )
-    folder.report.write_text(page, encoding="utf-8")
+
+
+def report_seconds(snapshot: Snapshot, model: Model) -> float:
+    """About how long `write_report` will take, from a trial on one scene."""
+    began = time.monotonic()
+    for _, frames, valid in islice(held_out_scenes(snapshot), 1):
+        _pictures(frames, valid, {"before": model, "after": model})
+    return (time.monotonic() - began) * min(len(snapshot.real_scenes(held_out=True)), _SCENES_SHOWN)
+
+
+def _beats_start(state: State) -> bool:
+    assert state.best
+    return state.best.scores.beats(state.validations[0].scores) and not state.collapsed(state.best)
+
+
+def _pictures(frames: list[np.ndarray], valid: np.ndarray, models: dict[str, Model]) -> list[list[Picture]]:
+    """A row for each of the first lightings: the photograph, and each model's reflectance of it."""
+    rows = []
+    for frame, mask in zip(frames[:_FRAMES_SHOWN], valid, strict=False):
+        shown = {"photograph": frame}
+        for moment, model in models.items():
+            shown[f"reflectance {moment}"] = decompose(frame, model=model, mask=mask).reflectance
+        rows.append([Picture.of(caption, layer, mask) for caption, layer in shown.items()])
+    return rows
 
 
 def _curves(state: State) -> list[Curve]:
-    series = {
-        f"Training loss, {term}": [(step, means[term]) for step, means in state.losses if term in means]
-        for term in dict.fromkeys(term for _, means in state.losses for term in means)
-    }
-    titles = {"error": "LMSE, held-out renders", "inconsistency": "Inconsistency", "contrast": "Contrast"}
-    for name, title in titles.items():
-        series[title] = [(v.step, y) for v in state.validations if (y := getattr(v.scores, name)) is not None]
+    series: dict[str, list[tuple[int, float]]] = {}
+    for name, title in {"error": "LMSE", "inconsistency": "inconsistency", "contrast": "contrast"}.items():
+        series[f"Held-out {title} ({score_of(title).direction})"] = [
+            (each.step, y) for each in state.validations if (y := getattr(each.scores, name)) is not None
+        ]
+    for step, means in state.losses:
+        for term, mean in means.items():
+            series.setdefault(f"Training loss: {term} (lower is better)", []).append((step, mean))
     curves = []
     for title, points in series.items():
-        if top := max((y for _, y in points), default=0):
+        values = [0, *(y for _, y in points)]
+        bottom, top = min(values), max(values)
+        if len(points) >= _FEWEST_POINTS and top > bottom:
             placed = (
-                f"{_CHART_WIDTH * x / state.step:.1f},{_CHART_HEIGHT * (1 - y / top):.1f}" for x, y in points
+                f"{_CHART_WIDTH * x / state.step:.1f},{_CHART_HEIGHT * (top - y) / (top - bottom):.1f}"
+                for x, y in points
             )
-            curves.append(Curve(title, " ".join(placed), top))
+            curves.append(Curve(title, " ".join(placed), bottom, top))
     return curves
-
-
-def _before_and_after(
-    folder: RunFolder, snapshot: Snapshot, load: Callable[[Path], Model]
-) -> list[tuple[str, list[str]]]:
-    """For a few held-out scenes, two lightings through the model before stage 2, and after it."""
-    models = [load(path) for path in (folder.first_stage_model, folder.model)]
-    scenes = []
-    for scene, frames, _ in islice(held_out_scenes(snapshot), _SCENES_SHOWN):
-        pictures = [np.vstack([sheet(f, decompose(f, model=model)) for f in frames[:2]]) for model in models]
-        jpegs = [cv2.imencode(".jpg", to_display(picture)[..., ::-1])[1].tobytes() for picture in pictures]
-        label = f"{scene.name} (virtual)" if scene.virtual else scene.name
-        scenes.append((label, [base64.b64encode(jpeg).decode() for jpeg in jpegs]))
-    return scenes

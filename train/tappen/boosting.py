@@ -5,7 +5,6 @@ from typing import SupportsFloat
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import expit
 
 from unshade.tappen.filters import Cascade
 from unshade.tappen.model import Stump, Trees
@@ -47,7 +46,7 @@ def boost_trees(measures: dict[str, np.ndarray], paint: np.ndarray, rounds: int,
     score = np.zeros(len(paint))
     questions, thresholds, votes = [], [], []
     for _ in range(rounds):
-        predicted = expit(score)
+        predicted = (1 + np.tanh(score / 2)) / 2
         slope, curvature = paint - predicted, predicted * (1 - predicted)
         some = rng.integers(len(paint), size=min(len(paint), 40_000))
         asked = _grow(bins[:, some], slope[some], curvature[some])

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
-from scipy.optimize import minimize
 
 from train.tappen.boosting import adaboost, boost_trees
 from train.tappen.images import Labelled
+from train.tappen.simplex import minimise
 from unshade.tappen.contours import NO_CONTOUR, along_contours, contour_measures
 from unshade.tappen.filters import CASCADES, response
 from unshade.tappen.measures import measure
@@ -98,9 +98,9 @@ def fit_compatibility(ways: Sequence[Labelled], evidence: Callable[[View], np.nd
         return label_error(ways, paint)
 
     start = np.array([-0.1, 0.1, 0.4, 2.0])
-    search = {"initial_simplex": np.vstack([start, start + np.diag([0.1, 0.4, -0.15, 1.5])]), "maxfev": 40}
-    bounds = [(-1, 1), (-2, 2), (-1, 1), (0, 20)]
-    return compatibility(minimize(error, start, method="Nelder-Mead", bounds=bounds, options=search).x)
+    simplex = np.vstack([start, start + np.diag([0.1, 0.4, -0.15, 1.5])])
+    bounds = np.array([(-1, 1), (-2, 2), (-1, 1), (0, 20)])
+    return compatibility(minimise(error, simplex, bounds, evaluations=40))
 
 
 def label_error(ways: Sequence[Labelled], labels: Sequence[np.ndarray]) -> float:

@@ -8,13 +8,13 @@ from numpy.random import Generator
 
 from db import Scene, Store
 from train.data.sources import real_if_any
+from train.evaluate.consistency import scene_consistency
 from train.evaluate.scenes import read_scene
 from train.tappen.fitting import Sample, draw
 from train.tappen.images import FEWEST_LIGHTS, from_frames
 from unshade.cli.terminal import progress_bar
 from unshade.errors import UnshadeError
-from unshade.metrics import consistency, lit_everywhere
-from unshade.tappen.method import model_shading
+from unshade.metrics import lit_everywhere
 from unshade.tappen.model import TappenModel
 from unshade.tappen.options import TappenOptions
 
@@ -63,11 +63,10 @@ class RealScenes:
         for scene in self.held_out[:_MOST_HELD_OUT]:
             frames, valid = self._read(scene, _MOST_FRAMES)
             if lit_everywhere(frames, np.array(valid)).any():
-                shadings = [
-                    model_shading(*frame, model, options) for frame in zip(frames, valid, strict=True)
-                ]
-                layers = [frame / np.exp(s)[..., None] for frame, s in zip(frames, shadings, strict=True)]
-                scores.append(consistency(layers, frames, np.array(valid)).inconsistency)
+                found = scene_consistency(
+                    frames, np.array(valid), method="tappen", tappen=replace(options, model=model)
+                )
+                scores.append(found.inconsistency)
         return float(np.mean(scores)) if scores else None
 
     def _read(self, scene: Scene, most: int | None = None) -> tuple[list[np.ndarray], list[np.ndarray]]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from unshade.image.colour import srgb_to_linear
-from unshade.image.gradients import Pair, derivatives, shading_without
+from unshade.image.gradients import Pair, both_inside, derivatives, shading_without
 from unshade.image.resize import WORKING_SIDE, shrink, shrink_mask
 from unshade.tappen.contours import along_contours
 from unshade.tappen.measures import measure
@@ -20,15 +20,8 @@ _VISIBLE_STEP = 0.05
 def tappen_shading(image: np.ndarray, mask: np.ndarray, options: TappenOptions | None = None) -> np.ndarray:
     """Log grey shading (H, W) of a linear (H, W, 3) image, judged inside the (H, W) mask."""
     options = options or TappenOptions()
-    return model_shading(image, mask, load_tappen(options.model), options)
-
-
-def model_shading(
-    image: np.ndarray, mask: np.ndarray, model: TappenModel, options: TappenOptions
-) -> np.ndarray:
-    """`tappen_shading` with a model that is already in memory."""
     view = View.of(image, mask, options.light)
-    return shading_without(paint_labels(view, model, options), view.log_grey, mask)
+    return shading_without(paint_labels(view, load_tappen(options.model), options), view.log_grey, mask)
 
 
 def label_map(
@@ -41,7 +34,7 @@ def label_map(
     view = View.of(image, mask, options.light)
     dx, dy = derivatives(view.log_grey)
     paint_x, paint_y = paint_labels(view, load_tappen(options.model), options)
-    size_x, size_y = np.abs(dx) * view.inside, np.abs(dy) * (mask[1:] & mask[:-1])
+    size_x, size_y = np.abs(dx) * view.inside, np.abs(dy) * both_inside(mask)[1]
 
     def at_pixels(x: np.ndarray, y: np.ndarray) -> np.ndarray:
         return np.pad(x, ((0, 0), (0, 1))) + np.pad(y, ((0, 1), (0, 0)))

@@ -85,8 +85,10 @@ class TappenModel(_Part):
     """Content hashes of real frames, and identifiers of data sets' scenes."""
 
 
-def load_tappen(path: Path | str | None = None) -> TappenModel:
-    """The shipped model, or the one in a `train tappen` folder or file."""
+def load_tappen(path: Path | str | TappenModel | None = None) -> TappenModel:
+    """The shipped model, or the one in a `train tappen` folder or file. A loaded one is passed through."""
+    if isinstance(path, TappenModel):
+        return path
     file = Path(path or SHIPPED)
     file = file / FILE_NAME if file.is_dir() else file
     if not file.is_file():

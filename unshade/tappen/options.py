@@ -3,8 +3,12 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from unshade.errors import UnshadeError
+
+if TYPE_CHECKING:
+    from unshade.tappen.model import TappenModel
 
 
 @dataclass(frozen=True)
@@ -19,7 +23,7 @@ class TappenOptions:
     """Run the method as published, rather than the refined default."""
     light: float | None = None
     """Where the light comes from, in degrees: 0 is the right and 90 the top."""
-    model: Path | str | None = None
+    model: "Path | str | TappenModel | None" = None
     """What `train tappen` wrote, in place of the shipped classifiers."""
 
     def __post_init__(self) -> None:

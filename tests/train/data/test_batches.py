@@ -8,6 +8,7 @@ from tests.db.stores import png, verdict
 from tests.train.conftest import SIDE, shoot
 from train.config.options import Options
 from train.config.recipes import Recipe
+from train.data.allowance import Allowance
 from train.data.batches import Batches, CropBatches, Stage
 from train.data.crops.synthetic import SyntheticCrops
 from train.data.packs import unpack
@@ -16,7 +17,7 @@ from unshade.errors import UnshadeError
 
 
 def frozen(db, renders):
-    return find_source(Options(db=db, synthetic=renders)).freeze(db.parent / "snapshot", 0)
+    return find_source(Options(db=db, synthetic=renders)).freeze(db.parent / "snapshot", Allowance(0))
 
 
 def stage_2(snapshot, seed=0, rank=0, **settings):

@@ -8,9 +8,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from tests.train.sets import annotation, layers, make_iiw, make_mit, make_sintel, save
-from train.data.datasets import iiw, layered_examples
+from train.data.datasets import iiw, layered_examples, training_examples
+from train.data.datasets.hypersim import SPLIT_FILE
 from train.data.datasets.roles import name_and_role
 from train.data.datasets.sintel import TEST_SCENES
+from train.evaluate.choosing import folder_protocol
 from unshade import UnshadeError
 from unshade.image.colour import to_display
 
@@ -32,7 +34,7 @@ def test_sintel_is_paired_by_order_resynthesised_and_split_by_scene(tmp_path, al
     make_sintel(tmp_path / "training", albedo)
     (tmp_path / "training/shading/alley_1/._out_0171.png").write_text("left by macOS")
     examples = layered_examples(tmp_path)
-    assert [(e.scene, e.held_out) for e in examples] == [("alley_1", False)] * 2 + [("alley_2", True)] * 2
+    assert [(e.scene, e.split) for e in examples] == [("alley_1", "train")] * 2 + [("alley_2", "test")] * 2
     read = examples[0].read()
     assert not read.valid[:3].any() and read.valid[3:].all()
     assert_allclose(read.image[3:], (REFLECTANCE * SHADING)[3:], atol=0.01)
@@ -142,3 +144,31 @@ def test_the_published_splits_and_samples(data):
     examples = layered_examples(data / "sintel")
     assert [e.name for e in examples] == ["0001", "0005", "0009"]
     assert examples[0].read().shading.shape == (436, 1024, 3)
+
+
+def test_sintels_archives_may_hold_different_scenes_and_lie_side_by_side(tmp_path):
+    passes = make_sintel(tmp_path / "albedo archive", "albedo_noshadingtextures")
+    save(passes / "albedo_noshadingtextures/ambush_2/frame_0001.png", to_display(REFLECTANCE))
+    save(passes / "shading/ambush_4/out_0001.png", to_display(SHADING))
+    save(tmp_path / "complete/training/albedo/alley_1/frame_0001.png", to_display(REFLECTANCE))
+    (tmp_path / "shading archive").mkdir()
+    (passes / "shading").rename(tmp_path / "shading archive/shading")
+    assert [e.scene for e in layered_examples(tmp_path)] == ["alley_1"] * 2 + ["alley_2"] * 2
+    with pytest.raises(UnshadeError, match="training_shading"):
+        layered_examples(passes)
+
+
+def test_hypersim_is_trained_and_scored_by_its_official_split(tmp_path):
+    rows = ["scene_name,camera_name,frame_id,included_in_public_release,exclude_reason,split_partition_name"]
+    for number, part in enumerate(["train", "val", "test"]):
+        (folder := tmp_path / f"ai_001_00{number}/images/scene_cam_00_final_hdf5").mkdir(parents=True)
+        for name in ("color", "diffuse_reflectance", "diffuse_illumination"):
+            (folder / f"frame.0000.{name}.hdf5").touch()
+        rows += [f"ai_001_00{number},cam_00,0,True,,{part}", f"ai_001_00{number},cam_00,1,False,BAD,"]
+    for use in (training_examples, folder_protocol):
+        with pytest.raises(UnshadeError, match=SPLIT_FILE):
+            use(tmp_path)
+    assert len(folder_protocol(tmp_path, split="all").cases) == 3
+    (tmp_path / SPLIT_FILE).write_text("\r\n".join(rows), encoding="utf-8-sig")
+    assert [example.scene for example in training_examples(tmp_path)] == ["ai_001_000"]
+    assert [case.name for case in folder_protocol(tmp_path).cases] == ["ai_001_002/cam_00/frame.0000"]

@@ -35,8 +35,8 @@ class Example:
     scene: str
     """Examples of one scene belong on one side of any split."""
     read: Callable[[], Layered]
-    held_out: bool = False
-    """In the set's standard test split, so not to be trained on."""
+    split: str | None = None
+    """Its part of the set's standard split, if there is one: "train", "val" or "test"."""
     lights: tuple[Path, ...] = ()
     """Linear photographs of the same view under other lights."""
     photographs: tuple[Path, ...] = ()

@@ -19,15 +19,15 @@ _WORD = re.compile(rf"(?<![a-z])(?:gt[-_. ]?)?({'|'.join(_ROLES)})s?(?:[-_. ]gt)
 _LETTER = re.compile(r"-([rs])$")  # how the IIW benchmark names its decompositions
 
 
-def files_by_role(folder: Path) -> dict[str, dict[str, Path]]:
+def files_by_role(folder: Path, *, arrays: bool = False) -> dict[str, dict[str, Path]]:
     """Example name -> role -> file.
 
     `desk/albedo.png`, `albedo/desk.png`, `desk_albedo.png` and `desk-r.png` are all the
-    reflectance of `desk`. A file with no such word is the image.
+    reflectance of `desk`. A file with no such word is the image. With `arrays`, .npy files count too.
     """
     examples: dict[str, dict[str, Path]] = {}
     for path in visible(folder, folder.rglob("*")):
-        if path.is_file() and is_photo(path):
+        if path.is_file() and (is_photo(path) or (arrays and path.suffix.lower() == ".npy")):
             name, role = name_and_role(path.relative_to(folder).with_suffix("").as_posix())
             other = examples.setdefault(name, {}).setdefault(role, path)
             if other != path:

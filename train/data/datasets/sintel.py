@@ -23,15 +23,23 @@ TEST_SCENES = frozenset(
 
 
 def sintel_examples(folder: Path) -> list[Example]:
-    """One example a frame, or none if the layout is another."""
-    for name in ("albedo", "albedo_noshadingtextures"):
-        if frames := find(folder, f"{name}/*/frame_*.png"):
+    """One example a frame, or none if the layout is another.
+
+    The official archives hold different scenes in each pass. Those that have both layers are read.
+    """
+    for name in ("albedo_noshadingtextures", "albedo"):  # the first was rendered to match the shading
+        if frames := find(folder, f"{name}/*/frame_*.png", depth=3):
             albedo = frames[0].parents[1]
-            shading = albedo.with_name("shading")
-            scenes = {path.parent.name for path in frames + find(shading, "*/*.png", depth=0)}
-            return [
-                example for scene in sorted(scenes) for example in _scene(albedo / scene, shading / scene)
-            ]
+            beside = find(albedo.parent, "shading/*/*.png", depth=0)
+            lit = {
+                path.parent.name: path.parent for path in beside or find(folder, "shading/*/*.png", depth=3)
+            }
+            if not (scenes := lit.keys() & {path.parent.name for path in frames}):
+                raise UnshadeError(
+                    f"{folder} has Sintel's albedo but not its shading: unpack "
+                    "MPI-Sintel-training_shading.zip into it too, and name the folder that holds both"
+                )
+            return [example for scene in sorted(scenes) for example in _scene(albedo / scene, lit[scene])]
     return []
 
 
@@ -45,7 +53,13 @@ def _scene(albedo: Path, shading: Path) -> list[Example]:
         )
     scene = albedo.name
     return [
-        Example("sintel", f"{scene}/{a.stem}", scene, partial(_read, a, s), held_out=scene in TEST_SCENES)
+        Example(
+            "sintel",
+            f"{scene}/{a.stem}",
+            scene,
+            partial(_read, a, s),
+            "test" if scene in TEST_SCENES else "train",
+        )
         for a, s in zip(albedos, shadings, strict=True)
     ]
 
