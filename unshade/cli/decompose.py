@@ -15,6 +15,7 @@ from unshade.cli.options import (
     Method,
     MethodOption,
     ModelOption,
+    NetworkOption,
     OverwriteOption,
     SolverOption,
     choose_encoding,
@@ -33,6 +34,7 @@ def decompose(
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the results.")],
     method: MethodOption = Method.NET,
     model: ModelOption = None,
+    network: NetworkOption = None,
     mask: Annotated[
         Path | None,
         Option(
@@ -78,7 +80,7 @@ def decompose(
     from unshade.cli.decompose_files import DecompositionJob
 
     decomposer = make_decomposer(
-        method, model, choose_encoding(encoding, force_encoding), coloured, solver, device,
+        method, model, choose_encoding(encoding, force_encoding), coloured, solver, device, network,
         no_colour=no_colour, no_form=no_form, no_propagation=no_propagation,
         slides=slides, light=light, labels=labels,
     )  # fmt: skip

@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,7 @@ import numpy as np
 from unshade.errors import UnshadeError
 from unshade.files import read_mask, read_photo
 from unshade.layers import Layers
+from unshade.methods import Method
 
 if TYPE_CHECKING:
     from unshade.tappen import TappenOptions
@@ -30,13 +31,15 @@ def read_region(mask: Path, image: np.ndarray) -> np.ndarray:
 class Decomposer:
     """Reads and decomposes any number of photographs with one model."""
 
-    method: str = "net"
+    method: Method = Method.NET
     model: Path | None = None
     encoding: str | None = None
     coloured: bool = False
     solver: bool | None = None
     device: str | None = None
     tappen: "TappenOptions | None" = None
+    network: str | None = None
+    quick: bool = False
 
     def load(self) -> Callable[..., Layers]:
         """Load torch and the model, which takes a second the first time, and fails for a bad model.
@@ -64,11 +67,14 @@ def _loaded(decomposer: Decomposer) -> Callable[..., Layers]:
         from unshade.decomposition import decompose
         from unshade.models.model import load_model
 
-    if decomposer.method == "tappen":
+    if decomposer.method == Method.TAPPEN:
         from unshade.tappen.model import load_tappen
 
         load_tappen(decomposer.model)  # a bad one fails here, once, and not for each photograph
-    model = load_model(decomposer.model, decomposer.device) if decomposer.method == "net" else None
+    model = None
+    if decomposer.method == Method.NET:
+        model = load_model(decomposer.model, decomposer.device, decomposer.network)
+        model = replace(model, quick=decomposer.quick)
     settings: dict[str, Any] = {
         "coloured": decomposer.coloured,
         "solver": decomposer.solver,

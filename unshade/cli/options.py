@@ -48,6 +48,12 @@ ModelOption = Annotated[
     Path | None,
     typer.Option("--model", metavar="RUN", help="Use this training run's model in place of the shipped one."),
 ]
+NetworkOption = Annotated[
+    str | None,
+    typer.Option(
+        "--network", metavar="MODULE:CLASS", help="The code of a --model that has a network of your own."
+    ),
+]
 ColouredOption = Annotated[bool, typer.Option("--coloured", help="Let the shading have colour.")]
 SolverOption = Annotated[
     bool | None,
@@ -66,6 +72,7 @@ OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace earl
 
 _METHODS_OF = {
     "--model": (Method.NET, Method.TAPPEN),
+    "--network": (Method.NET,),
     "--coloured": (Method.NET,),
     "--solver": (Method.NET,),
     "--device": (Method.NET,),
@@ -93,13 +100,15 @@ def make_decomposer(
     coloured: bool,
     solver: bool | None = None,
     device: str | None = None,
+    network: str | None = None,
     **tappen: Any,
 ) -> "Decomposer":
     """Refuse an option that `method` would ignore. `tappen` holds that method's flags, by their names."""
     from unshade.cli.decomposer import Decomposer
 
     flags = {f"--{name.replace('_', '-')}": value for name, value in tappen.items()}
-    flags |= {"--model": model, "--coloured": coloured, "--solver": solver, "--device": device}
+    flags |= {"--model": model, "--network": network, "--coloured": coloured}
+    flags |= {"--solver": solver, "--device": device}
     for flag, value in flags.items():
         methods = _METHODS_OF.get(flag, (Method.TAPPEN,))
         if value is not None and value is not False and method not in methods:
@@ -108,6 +117,8 @@ def make_decomposer(
             )
     if model and method == Method.NET and is_tappen_run(model):
         raise UnshadeError(f"{model} is a run of `train tappen`. Add --method tappen.")
+    if network and not model:
+        raise UnshadeError("--network names the code of a model of your own. Give its run with --model too.")
     options = None
     if method == Method.TAPPEN:
         from unshade.tappen import TappenOptions
@@ -120,4 +131,4 @@ def make_decomposer(
             light=tappen.get("light"),
             model=model,
         )
-    return Decomposer(method.value, model, encoding, coloured, solver, device, options)
+    return Decomposer(method, model, encoding, coloured, solver, device, options, network)

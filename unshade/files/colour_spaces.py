@@ -105,7 +105,7 @@ def from_code_points(primaries: int, transfer: int) -> Space:
 
 def from_interop_id(name: str) -> Space | None:
     """From a name of the Color Interop Forum, such as lin_ap1_scene. None if it is not one of those here."""
-    curves = {"lin": None, "srgb": srgb_to_linear, "pq": _undo_pq, "hlg": _undo_hlg}
+    curves: dict[str, Curve | None] = {"lin": None, "srgb": srgb_to_linear, "pq": _undo_pq, "hlg": _undo_hlg}
     curves |= {f"g{tenths}": power(tenths / 10) for tenths in (18, 22, 24, 26)}
     gamuts = {
         "rec709": SRGB_PRIMARIES,

@@ -189,6 +189,7 @@ def test_tappens_options_reach_the_method_and_its_labels_are_saved(unshade):
         ("a.png b.png --method tappen --model nowhere", "nowhere"),
         ("a.png --device abacus", "abacus"),
         ("a.png --out b.png", "--out"),
+        ("a.png --network my:Net", "--model"),
         ("a.png --labels", "--labels"),
         ("a.png --light 0", "--light"),
         ("a.png --method retinex --model run", "--model"),

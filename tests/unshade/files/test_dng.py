@@ -6,6 +6,7 @@ import cv2
 import imagecodecs
 import numpy as np
 import pytest
+import rawpy
 import tifffile
 
 from tests.unshade.files.pictures import lit, ramp
@@ -234,10 +235,16 @@ def test_x_trans_and_tall_pictures_are_demosaiced_without_seams(dng):
 
 
 def test_our_demosaicing_is_libraws(dng):
-    data = counts(sites(lit(0, height=200)))
-    np.testing.assert_allclose(
-        read_image(dng(data, **JPEG_XL))[INSIDE], read_image(dng(data))[INSIDE], atol=1e-4
-    )
+    path = dng(counts(sites(lit(0, height=200))))
+    with rawpy.imread(str(path)) as raw:
+        plain = {"gamma": (1, 1), "no_auto_bright": True, "adjust_maximum_thr": 0.0, "user_wb": [1] * 4}
+        theirs = raw.postprocess(
+            demosaic_algorithm=rawpy.DemosaicAlgorithm.LINEAR,
+            output_color=rawpy.ColorSpace.raw,
+            output_bps=16,
+            **plain,
+        )
+    np.testing.assert_allclose(read_image(path)[INSIDE], theirs[INSIDE] / 65535, atol=1e-4)
 
 
 @pytest.mark.parametrize("white", ["AsShotNeutral", "AsShotWhiteXY"])

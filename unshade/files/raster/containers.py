@@ -96,7 +96,7 @@ def _open_png(path: Path) -> Raster:
 
 def _png_chunks(path: Path) -> dict[bytes, bytes]:
     """Pillow drops `cICP`, and finds a late `eXIf` only by decoding the picture."""
-    chunks = {}
+    chunks: dict[bytes, bytes] = {}
     with path.open("rb") as file:
         file.seek(8)
         while len(header := file.read(8)) == 8:

@@ -43,7 +43,7 @@ class _Picture(NamedTuple):
 
 
 def open_exr(path: Path, *, legacy: bool = False) -> Raster:
-    """With `legacy`, only the first part and its chromaticities count."""
+    """With `legacy`, only the first part counts, and no colour space is refused."""
     import OpenEXR
 
     with path.open("rb") as file:
@@ -60,9 +60,10 @@ def open_exr(path: Path, *, legacy: bool = False) -> Raster:
                 raise EOFError
     header = headers[0] | headers[picture.part]
     primaries = tuple(header.get("chromaticities", colour_spaces.SRGB_PRIMARIES))
-    space, named = colour_spaces.from_primaries(primaries), header.get("colorInteropID", "")
-    if named not in ("", "data", "unknown"):
-        space = colour_spaces.from_interop_id(named) or (space if legacy else None)
+    named = header.get("colorInteropID", "")
+    space = colour_spaces.from_interop_id(named)
+    if not space and (legacy or named in ("", "data", "unknown")):
+        space = colour_spaces.from_primaries(primaries)
     load = partial(_load, path, picture, primaries)
     size = _window_size(header["displayWindow"])
     return Raster(*size, None, load, tagged=space, unknown_space=None if space else named)
@@ -131,7 +132,7 @@ def _load(path: Path, picture: _Picture, primaries: colour_spaces.Chromaticities
     part = exr.parts[picture.part]
     planes = [part.channels[name].pixels for name in picture.channels]
     if any(name.endswith("RY") for name in picture.channels[1:]):
-        planes[:3] = _rgb_from_chroma(*planes[:3], colour_spaces.luminance_weights(primaries))
+        planes[:3] = _rgb_from_chroma(planes[:3], colour_spaces.luminance_weights(primaries))
     stored = np.stack(planes, axis=-1, dtype=np.float32)
     held, shown = (np.array(part.header[window]) for window in ("dataWindow", "displayWindow"))
     if np.array_equal(held, shown):
@@ -144,12 +145,11 @@ def _load(path: Path, picture: _Picture, primaries: colour_spaces.Chromaticities
     return placed
 
 
-def _rgb_from_chroma(
-    luminance: np.ndarray, red: np.ndarray, blue: np.ndarray, weights: np.ndarray
-) -> list[np.ndarray]:
+def _rgb_from_chroma(planes: list[np.ndarray], weights: np.ndarray) -> list[np.ndarray]:
     """RY is R / Y - 1, and BY is B / Y - 1. Both are usually stored for every second pixel."""
     import cv2
 
+    luminance, red, blue = planes
     height, width = luminance.shape
     step = np.array([[red.shape[1] / width, 0, 0], [0, red.shape[0] / height, 0]])
     options = {"flags": cv2.INTER_LANCZOS4 | cv2.WARP_INVERSE_MAP, "borderMode": cv2.BORDER_REPLICATE}

@@ -30,7 +30,7 @@ def open_jpegxl(path: Path) -> Raster:
         file = OpenImageIO.ImageInput.open(str(copy))
         if not file:
             raise ValueError(OpenImageIO.geterror())
-        spec, stored = file.spec(), file.read_image("unknown")
+        spec, stored = file.spec(), np.asarray(file.read_image("unknown"))
         file.close()
     tags = exif.read_tags(boxes.get(b"Exif", b"")[4:]) | {Base.Orientation.value: 1}
     bits = None if stored.dtype.kind == "f" else 8 * stored.itemsize

@@ -17,7 +17,6 @@ from unshade.files.raw.opcodes import read_opcodes
 from unshade.image.resize import shrink, shrink_mask, shrunk_size
 
 _UNCOMPRESSED_OR_LOSSLESS_JPEG = (1, 7)
-_TRANSPARENCY_MASK = 4
 
 
 class DngSensor:
@@ -32,9 +31,6 @@ class DngSensor:
         self.opcodes = [read_opcodes(tags.stored(f"OpcodeList{n}"), lenient=legacy) for n in (1, 2, 3)]
         if legacy:
             self.opcodes[2] = [opcode for opcode in self.opcodes[2] if not opcode.is_warp]
-        self.mask = next(
-            (each for each in tags.first.pages or () if each.subfiletype == _TRANSPARENCY_MASK), None
-        )
         if page.compression not in tifffile.TIFF.DECOMPRESSORS:
             raise UnshadeError(
                 f"its compression, number {int(page.compression)}, cannot be decoded. "
@@ -42,14 +38,16 @@ class DngSensor:
             )
         self.unpacks = page.compression in _UNCOMPRESSED_OR_LOSSLESS_JPEG and page.dtype.kind == "u"
         self.raw = handles.enter_context(open_libraw(path)) if self.unpacks or legacy else None
-        self.plain = LibRawSensor(self.raw, path, legacy, tags.crop) if self._suits_libraw() else None
-        self.box = (visible_area(self.raw) if legacy else tags.crop).within(tags.active_area)
+        self.plain = (
+            LibRawSensor(self.raw, path, legacy, tags.crop) if self._suits_libraw() and self.raw else None
+        )
+        self.box = (visible_area(self.raw) if self.raw and legacy else tags.crop).within(tags.active_area)
         across, down = tags.numbers("DefaultScale", (1, 1))
         stretched = Box(0, 0, *self.box.size).scaled(max(across / down, 1), max(down / across, 1))
         self.size = self.plain.size if self.plain else stretched.size
 
     def _suits_libraw(self) -> bool:
-        """LibRaw is quicker for an ordinary mosaic, and alone knows the staggered ones."""
+        """An ordinary mosaic is quicker read as any other RAW, and only LibRaw knows the staggered ones."""
         tags = self.tags
         if tags.whole("CFALayout", 1) != [1]:
             if not self.unpacks:
@@ -58,12 +56,12 @@ class DngSensor:
                 )
             return True
         extras = ("BlackLevelDeltaH", "BlackLevelDeltaV", "RowInterleaveFactor", "ColumnInterleaveFactor")
-        has_extras = any(self.opcodes) or self.mask or any(map(tags.has, extras))
+        has_extras = any(self.opcodes) or self.tags.transparency or any(map(tags.has, extras))
         is_even = tags.active_area.left % 2 == tags.active_area.top % 2 == 0
         has_few_blacks = max(tags.whole("BlackLevelRepeatDim", 1)) <= 2
         return (
             self.unpacks
-            and np.shape(tags.pattern) == (2, 2)
+            and np.asarray(tags.pattern).shape == (2, 2)
             and is_even
             and has_few_blacks
             and not has_extras
@@ -105,8 +103,8 @@ class DngSensor:
             return picture if same else cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
 
         transparent = None
-        if self.mask and self.mask.shape == self.tags.page.shape[:2]:
-            opacity = self.mask.asarray()[area.slices][box.slices]
+        if self.tags.transparency and self.tags.transparency.shape == self.tags.page.shape[:2]:
+            opacity = self.tags.transparency.asarray()[area.slices][box.slices]
             transparent = resized((opacity < opacity.max() / 2) * np.uint8(255)) > 0
         return Sensed(
             np.atleast_3d(resized(colours)), resized(clipped * np.uint8(255)) > 0, ceiling, transparent
@@ -118,13 +116,7 @@ class DngSensor:
         sites, clipped, pattern = sites[box.slices], clipped[box.slices], self.tags.pattern
         if pattern is None:
             return shrink(sites, long_side), shrink_mask(clipped, long_side)
-        pattern = mosaic.pattern_at(pattern, box)
-        if mosaic.can_bin(pattern, box.size, long_side):
-            return mosaic.bin_bayer(sites[..., 0], pattern, np.zeros((2, 2)), long_side), shrink_mask(
-                clipped, long_side
-            )
-        colours = mosaic.demosaic(sites[..., 0], pattern)
-        return shrink(colours, long_side), mosaic.after_demosaicing(np.ascontiguousarray(clipped), long_side)
+        return mosaic.to_colours(sites[..., 0], mosaic.pattern_at(pattern, box), clipped, long_side)
 
     def _corrected_sites(self) -> tuple[np.ndarray, np.ndarray, float]:
         """The active area after the second list of opcodes, where the sensor clipped, and at what level."""

@@ -12,6 +12,7 @@ from unshade.files.photo import refuse_oversized
 from unshade.files.raw.colour import as_balance, srgb_from_camera
 from unshade.files.raw.mosaic import Box
 
+_TRANSPARENCY_MASK = 4
 _NEWEST_VERSION = [1, 7, 1, 0]
 # By EXIF's numbers for light sources, the nearest to D65 first.
 _DAYLIGHTS = (21, 20, 22, 23, 1, 9, 10, 4)
@@ -38,6 +39,8 @@ class DngTags:
         refuse_oversized(self.page.imagewidth, self.page.imagelength)
         if runs_past_end(self.page):
             raise EOFError
+        masks = (page for page in self.first.pages or () if page.keyframe.subfiletype == _TRANSPARENCY_MASK)
+        self.transparency = next(masks, None)
 
     def has(self, name: str) -> bool:
         return _CODES.get(name, name) in self.page.tags

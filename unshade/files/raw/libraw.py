@@ -18,9 +18,10 @@ from unshade.files.raster.decoding import linear_at
 from unshade.files.raw import mosaic
 from unshade.files.raw.colour import as_balance, newer_camera_matrix, srgb_from_camera
 from unshade.files.raw.mosaic import Box, Sensed
-from unshade.image.resize import shrink_mask
 
 _ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)
+# LibRaw numbers the second green 3.
+_COLOUR_OF_INDEX = np.array([0, 1, 2, 1], np.uint8)
 
 
 @contextmanager
@@ -123,29 +124,26 @@ class LibRawSensor:
         ceiling = mosaic.clipping_level(
             raw.raw_image_visible, black, white, (stated - black) / (white - black)
         )
-        if self._is_bayer():
-            indices = mosaic.pattern_at(
-                raw.raw_pattern,
-                box._replace(left=box.left + raw.sizes.left_margin, top=box.top + raw.sizes.top_margin),
-            )
-            pattern = np.where(indices == 3, 1, indices)
-            if mosaic.can_bin(pattern, box.size, long_side):
-                sites, blacks = (
-                    raw.raw_image_visible[box.slices],
-                    np.take(raw.black_level_per_channel, indices),
-                )
-                colours = mosaic.bin_bayer(sites, pattern, blacks, long_side) / (white - black)
-                clipped = mosaic.clipped_sites(sites, int(black + ceiling * (white - black)))
-                return Sensed(colours, shrink_mask(clipped, long_side), ceiling)
+        if (indices := self._bayer_indices()) is not None:
+            sites, blacks = raw.raw_image_visible[box.slices], np.take(raw.black_level_per_channel, indices)
+            clipped = mosaic.clipped_sites(sites, int(black + ceiling * (white - black)))
+            colours, clipped = mosaic.to_colours(sites, _COLOUR_OF_INDEX[indices], clipped, long_side, blacks)
+            colours /= white - black
+            return Sensed(colours, clipped, ceiling)
         developed = np.atleast_3d(_develop(raw))[box.slices]
         clipped = mosaic.after_demosaicing(mosaic.clipped_sites(developed, int(ceiling * 65535)), long_side)
         return Sensed(linear_at(developed, LINEAR, long_side), clipped, ceiling)
 
-    def _is_bayer(self) -> bool:
+    def _bayer_indices(self) -> np.ndarray | None:
+        """LibRaw's numbers for the first four sites of an ordinary mosaic, which we develop in less time."""
+        raw = self.raw
         # Phase One's black level and flat field are applied only as LibRaw develops.
-        if self.path.suffix.lower() in (".iiq", ".cap", ".tif") or self.raw.raw_type != rawpy.RawType.Flat:
-            return False
-        return self.raw.num_colors == 3 and not self.is_resampled and np.shape(self.raw.raw_pattern) == (2, 2)
+        if self.path.suffix.lower() in (".iiq", ".cap", ".tif") or raw.raw_type != rawpy.RawType.Flat:
+            return None
+        pattern = np.asarray(raw.raw_pattern)
+        if raw.num_colors != 3 or self.is_resampled or pattern.shape != (2, 2):
+            return None
+        return mosaic.pattern_at(mosaic.pattern_at(pattern, visible_area(raw)), self.box)
 
 
 def _develop(raw: rawpy.RawPy, space: rawpy.ColorSpace = rawpy.ColorSpace.raw) -> np.ndarray:

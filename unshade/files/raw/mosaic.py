@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from unshade.files.raster.decoding import any_channel
-from unshade.image.resize import shrink_mask, shrunk_size
+from unshade.image.resize import shrink, shrink_mask, shrunk_size
 
 # Sensors level off a little below the value at which they saturate.
 _CLIPPED = 0.99
 _BINS, _LOWEST_SATURATION, _NEAR_WHITE = 2048, 0.75, 0.95
-_BAND_ROWS = 96
+_BAND_ROWS = 48
 
 
 class Box(NamedTuple):
@@ -56,7 +56,7 @@ def clipping_level(sites: np.ndarray, black: float, white: float, stated: float)
     """
     import cv2
 
-    rows = sites[::3].reshape(-1, sites[0].size)
+    rows = sites[::7].reshape(-1, sites[0].size)
     counts = cv2.calcHist([rows], [0], None, [_BINS], [float(black), float(white)]).ravel()
     # Only the bins in use are compared, because a compressed RAW has few distinct values.
     used = np.flatnonzero(counts)
@@ -70,20 +70,28 @@ def clipping_level(sites: np.ndarray, black: float, white: float, stated: float)
     return _CLIPPED * min(stated, levels[saturated].min(initial=1))
 
 
-def can_bin(pattern: np.ndarray, size: tuple[int, int], long_side: int | None) -> bool:
-    """At half size or less, a Bayer sensor has nothing to interpolate."""
-    return bool(long_side and 2 * long_side <= max(size)) and sorted(pattern.flat) == [0, 1, 1, 2]
-
-
 def pattern_at(pattern: np.ndarray, box: Box) -> np.ndarray:
     """A repeating pattern, as it starts at the corner of `box`."""
     return np.roll(pattern, (-box.top, -box.left), axis=(0, 1))
 
 
-def bin_bayer(
-    sites: np.ndarray, pattern: np.ndarray, blacks: np.ndarray, long_side: int | None
-) -> np.ndarray:
-    """Shrink by averaging each colour's own sites, less their black. `pattern` and `blacks` are (2, 2)."""
+def to_colours(
+    sites: np.ndarray,
+    pattern: np.ndarray,
+    clipped: np.ndarray,
+    long_side: int | None,
+    blacks: np.ndarray | int = 0,
+) -> tuple[np.ndarray, np.ndarray]:
+    """A mosaic (H, W), less the black level of each site in `pattern`, as colours, and where they clip."""
+    blacks = np.broadcast_to(blacks, pattern.shape).astype(np.float32)
+    # At half size or less, a Bayer sensor has nothing to interpolate.
+    if long_side and 2 * long_side <= max(sites.shape) and sorted(pattern.flat) == [0, 1, 1, 2]:
+        return _bin_bayer(sites, pattern, blacks, long_side), shrink_mask(clipped, long_side)
+    return shrink(_demosaic(sites, pattern, blacks), long_side), after_demosaicing(clipped, long_side)
+
+
+def _bin_bayer(sites: np.ndarray, pattern: np.ndarray, blacks: np.ndarray, long_side: int) -> np.ndarray:
+    """Shrink by averaging each colour's own sites."""
     height, width = sites.shape
     size = shrunk_size(width, height, long_side)
     planes: list[list[np.ndarray]] = [[], [], []]
@@ -92,12 +100,12 @@ def bin_bayer(
     for (row, column), colour in np.ndenumerate(pattern):
         own[:] = sites[row::2, column::2][: height // 2, : width // 2]
         plane = _average_sites(own, (column, row), (width, height), size)
-        planes[colour].append(plane - float(blacks[row, column]))
+        planes[colour].append(plane - blacks[row, column])
     return np.dstack([sum(same) / len(same) for same in planes])
 
 
-def demosaic(sites: np.ndarray, pattern: np.ndarray) -> np.ndarray:
-    """Bilinear, for any pattern, as LibRaw does it. The cleverer methods are not additive across lights."""
+def _demosaic(sites: np.ndarray, pattern: np.ndarray, blacks: np.ndarray) -> np.ndarray:
+    """Bilinear, for any pattern. The cleverer methods are not additive across lights."""
     import cv2
 
     def blur(plane: np.ndarray) -> np.ndarray:
@@ -105,14 +113,21 @@ def demosaic(sites: np.ndarray, pattern: np.ndarray) -> np.ndarray:
 
     height, width = sites.shape
     colours = np.empty((height, width, pattern.max() + 1), np.float32)
+    layout = None
     for top in range(0, height, _BAND_ROWS):
         first = max(top - 1, 0)
         band = sites[first : top + _BAND_ROWS + 1]
-        owners, planes = tiled(np.roll(pattern, -first, axis=0), band.shape), []
-        for colour in range(colours.shape[2]):
-            own = owners == colour
-            plane = blur(band * own) / np.maximum(blur(own.astype(np.float32)), 1)
-            planes.append(cv2.copyTo(band, own.view(np.uint8), plane))
+        # Nearly all bands have the same layout, so what follows from it is worked out once.
+        if layout != (first % len(pattern), len(band)):
+            layout = first % len(pattern), len(band)
+            owners, black = (tiled(np.roll(each, -first, axis=0), band.shape) for each in (pattern, blacks))
+            owned = [(owners == colour).view(np.uint8) for colour in range(colours.shape[2])]
+            weights = [1 / np.maximum(blur(own.astype(np.float32)), 1) for own in owned]
+        band = band - black
+        planes = [
+            cv2.copyTo(band, own, blur(band * own) * weight)
+            for own, weight in zip(owned, weights, strict=True)
+        ]
         colours[top : top + _BAND_ROWS] = np.atleast_3d(cv2.merge(planes))[top - first :][:_BAND_ROWS]
     return colours
 
