@@ -11,13 +11,35 @@ from pathlib import Path
 from typing import Any
 
 from db.connection import Connection
-from db.originals import stored_files
+from db.originals import named, stored_files
 
 Entry = dict[str, dict[str, Any]]
 """Columns of "frame" and, where that is known, of "scene"."""
 
-_SCENE = "name, created, source, virtual, details, encoding, balance, orientation, subtract, legacy"
-_FRAME = "name, sha256, file, width, height, linear, lights_off, settings, light, orientation"
+_SCENE = [
+    "name",
+    "created",
+    "source",
+    "virtual",
+    "details",
+    "encoding",
+    "balance",
+    "orientation",
+    "subtract",
+    "legacy",
+]
+_FRAME = [
+    "name",
+    "sha256",
+    "file",
+    "width",
+    "height",
+    "linear",
+    "lights_off",
+    "settings",
+    "light",
+    "orientation",
+]
 
 
 def begin(connection: Connection) -> None:
@@ -29,7 +51,9 @@ def begin(connection: Connection) -> None:
 
 def note(connection: Connection, frame_ids: Iterable[int]) -> None:
     """List these frames as they now are, once the transaction in progress has committed."""
-    entries = _entries(connection, "id IN (SELECT value FROM json_each(?))", [json.dumps(list(frame_ids))])
+    entries = _entries(
+        connection, "frames.id IN (SELECT value FROM json_each(?))", [json.dumps(list(frame_ids))]
+    )
     connection.after_commit(lambda: _append(connection, entries))
 
 
@@ -37,12 +61,20 @@ def read(connection: Connection) -> list[Entry]:
     """Oldest first. A later line about a frame or a scene corrects an earlier one."""
     if not _path(connection).exists():
         return _entries(connection, "1", []) or _anonymous(connection)
-    entries = []
-    for line in _path(connection).read_bytes().splitlines():
-        # A power cut may have left part of a line.
-        with suppress(ValueError):
-            entries.append(json.loads(line))
-    return entries
+    return [entry for line in _path(connection).read_bytes().splitlines() if (entry := _parse(line))]
+
+
+def _parse(line: bytes) -> Entry | None:
+    """None for a line that is damaged, or that a power cut has left half written."""
+    try:
+        entry = json.loads(line)
+        frame = entry["frame"]
+        if entry.keys() == {"frame"}:
+            return entry if isinstance(frame["file"], str) else None
+        whole = list(entry["scene"]) == _SCENE and list(frame) == _FRAME
+        return entry if whole and named(frame["sha256"], frame["file"]).file == frame["file"] else None
+    except (ValueError, KeyError, TypeError):
+        return None
 
 
 def _path(connection: Connection) -> Path:
@@ -55,14 +87,17 @@ def _anonymous(connection: Connection) -> list[Entry]:
 
 
 def _entries(connection: Connection, condition: str, values: list[str]) -> list[Entry]:
-    frames = connection.rows(f"SELECT scene_id, {_FRAME} FROM frames WHERE {condition} ORDER BY id", values)
-    scenes = {
-        scene_id: dict(connection.rows(f"SELECT {_SCENE} FROM scenes WHERE id = ?", [scene_id])[0])
-        for scene_id in {frame["scene_id"] for frame in frames}
-    }
+    columns = [*(f"scenes.{name}" for name in _SCENE), *(f"frames.{name}" for name in _FRAME)]
+    joined = "frames JOIN scenes ON scenes.id = scene_id"
+    rows = connection.rows(
+        f"SELECT {', '.join(columns)} FROM {joined} WHERE {condition} ORDER BY frames.id", values
+    )
     return [
-        {"scene": scenes[scene_id], "frame": dict(zip(_FRAME.split(", "), rest, strict=True))}
-        for scene_id, *rest in frames
+        {
+            "scene": dict(zip(_SCENE, row, strict=False)),
+            "frame": dict(zip(_FRAME, row[len(_SCENE) :], strict=True)),
+        }
+        for row in rows
     ]
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from db import originals
 from db.connection import Connection
-from db.edits.intake import Row, free_name, insert_frames, insert_scene
+from db.edits.intake import Columns, free_name, insert_frames, insert_scene
 from db.edits.refresh import refresh
 from db.edits.split import link_duplicates
 from db.records import Original
@@ -42,8 +42,8 @@ class Merged:
 
 
 class _Scene(NamedTuple):
-    row: Row
-    frames: list[Row]
+    row: Columns
+    frames: list[Columns]
 
 
 def merge(connection: Connection, other: Connection, on_file: Callable[[int, int], None]) -> Merged:
@@ -138,9 +138,15 @@ def _merge_rows(
 def _identities(scene: _Scene) -> list[tuple[object, ...]]:
     """Closest first: the same files, or a copy of one scene that has since gained frames."""
     hashes, first = frozenset(frame["sha256"] for frame in scene.frames), scene.frames[0]
-    # One RAW file has two sizes if only one store crops it, and then no mask or registration fits both.
-    size = first["width"], first["height"]
-    return [(size, hashes, scene.row["name"]), (size, hashes), (size, scene.row["created"], first["sha256"])]
+    # No mask or registration fits a scene that the two stores frame differently. Only RAW has a balance.
+    row = scene.row
+    framing = (
+        first["width"],
+        first["height"],
+        row["orientation"],
+        bool(row["legacy"] and row["balance"] != "null"),
+    )
+    return [(framing, hashes, row["name"]), (framing, hashes), (framing, row["created"], first["sha256"])]
 
 
 def _copy(connection: Connection, scene: _Scene, merged: Merged) -> int:
@@ -186,13 +192,13 @@ def _join(connection: Connection, scene_id: int, theirs: _Scene, merged: Merged)
         merged.disputed[ours["name"]] = sorted(disputed)
 
 
-def _fill(ours: Row, theirs: Row, column: str) -> bool:
+def _fill(ours: Columns, theirs: Columns, column: str) -> bool:
     """Take their value if there is none here. Returns whether the two agree."""
     ours[column] = ours[column] or theirs[column]
     return theirs[column] in (None, ours[column])
 
 
-def _join_choices(ours: Row, theirs: Row) -> Iterator[str]:
+def _join_choices(ours: Columns, theirs: Columns) -> Iterator[str]:
     """Change our row, and name what the two disagree on."""
     if not _fill(ours, theirs, "decision"):
         yield "decision"
@@ -210,7 +216,11 @@ def _join_choices(ours: Row, theirs: Row) -> Iterator[str]:
 
 
 def _join_checks(
-    ours: Row, theirs: Row, pairs: list[tuple[Row, Row]], only_ours: list[Row], only_theirs: list[Row]
+    ours: Columns,
+    theirs: Columns,
+    pairs: list[tuple[Columns, Columns]],
+    only_ours: list[Columns],
+    only_theirs: list[Columns],
 ) -> Iterator[str]:
     """Keep one store's check whole, since its frames share a reference: theirs if it has fixed more."""
     our_fixes, their_fixes = ({fix for pair in pairs for fix in _fixes(pair[side])} for side in (0, 1))
@@ -231,6 +241,6 @@ def _join_checks(
             unseen["proposed"] = ours["checked_side"] = None
 
 
-def _fixes(frame: Row) -> set[tuple[str, str]]:
+def _fixes(frame: Columns) -> set[tuple[str, str]]:
     done = [flag.name for flag in read_flags(frame["flags"]) if flag.fixed]
     return {(frame["sha256"], what) for what in [*done, *["registered"] * frame["registered"]]}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from db import catalogue
 from db.connection import Connection
-from db.edits.intake import Row, free_name, insert_frames, insert_scene
+from db.edits.intake import Columns, free_name, insert_frames, insert_scene
 from db.edits.refresh import refresh
 from db.originals import stored_files
 
@@ -32,8 +32,8 @@ def recover(connection: Connection) -> Recovered:
     return Recovered(scene_ids, [connection.folder / file for file in sorted((strays & listed) - placed)])
 
 
-def _listed_scenes(entries: list[catalogue.Entry]) -> list[tuple[Row, list[Row]]]:
-    scenes, frames = {}, defaultdict[tuple[str, str], dict[str, Row]](dict)
+def _listed_scenes(entries: list[catalogue.Entry]) -> list[tuple[Columns, list[Columns]]]:
+    scenes, frames = {}, defaultdict[tuple[str, str], dict[str, Columns]](dict)
     for entry in entries:
         if scene := entry.get("scene"):
             key = scene["name"], scene["created"]
@@ -42,7 +42,7 @@ def _listed_scenes(entries: list[catalogue.Entry]) -> list[tuple[Row, list[Row]]
     return [(scene, list(frames[key].values())) for key, scene in scenes.items()]
 
 
-def _restore(connection: Connection, scene: Row, frames: list[Row]) -> int:
+def _restore(connection: Connection, scene: Columns, frames: list[Columns]) -> int:
     """An older copy of the index may still have the scene, with some of its frames."""
     same = "SELECT id FROM scenes WHERE name = ? AND created = ?"
     scene_id = connection.value(same, [scene["name"], scene["created"]]) or insert_scene(

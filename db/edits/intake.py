@@ -13,14 +13,14 @@ from db.pixels.masks import save_mask
 from db.records import Frame, Scene
 from unshade.errors import UnshadeError
 
-Row = dict[str, Any]
+Columns = dict[str, Any]
 
 
 def free_name(connection: Connection, name: str) -> str:
     return first_free(stored_text(name), lambda free: _name_taken(connection, free))
 
 
-def add_scene(connection: Connection, row: Row) -> Scene:
+def add_scene(connection: Connection, row: Columns) -> Scene:
     name = row["name"]
     if not name.strip():
         raise UnshadeError("a scene's name cannot be blank: give it one")
@@ -34,14 +34,14 @@ def add_scene(connection: Connection, row: Row) -> Scene:
         return queries.scenes(connection, [scene_id])[0]
 
 
-def insert_scene(connection: Connection, row: Row) -> int:
+def insert_scene(connection: Connection, row: Columns) -> int:
     """A new scene starts in a group of near-duplicates by itself."""
     scene_id = connection.insert("scenes", row | {"id": None})
     connection.update("scenes", scene_id, {"twin_group": scene_id})
     return scene_id
 
 
-def update_scene(connection: Connection, scene: Scene, values: Row) -> Scene:
+def update_scene(connection: Connection, scene: Scene, values: Columns) -> Scene:
     with connection.transaction():
         connection.update("scenes", scene.id, values)
         refresh(connection, [scene.id])
@@ -70,7 +70,7 @@ def set_imported_mask(connection: Connection, frame: Frame, valid: np.ndarray) -
         return True
 
 
-def add_frame(connection: Connection, row: Row, valid: np.ndarray | None) -> Frame:
+def add_frame(connection: Connection, row: Columns, valid: np.ndarray | None) -> Frame:
     scene_id = row["scene_id"]
     with connection.transaction():
         frame_id = _already_added(connection, row)
@@ -84,7 +84,7 @@ def add_frame(connection: Connection, row: Row, valid: np.ndarray | None) -> Fra
         return queries.frame_by_id(connection, scene_id, frame_id)
 
 
-def insert_frames(connection: Connection, scene_id: int, rows: Iterable[Row]) -> list[int]:
+def insert_frames(connection: Connection, scene_id: int, rows: Iterable[Columns]) -> list[int]:
     """Each under its own name, which is numbered if the scene has it already. Returns their ids."""
     names = {row["name"] for row in connection.rows("SELECT name FROM frames WHERE scene_id = ?", [scene_id])}
     frame_ids = []
@@ -95,7 +95,7 @@ def insert_frames(connection: Connection, scene_id: int, rows: Iterable[Row]) ->
     return frame_ids
 
 
-def _already_added(connection: Connection, row: Row) -> int | None:
+def _already_added(connection: Connection, row: Columns) -> int | None:
     """The id of the frame that is this file under this name. A file of another size is refused."""
     for frame in connection.rows("SELECT * FROM frames WHERE scene_id = ?", [row["scene_id"]]):
         if (frame["width"], frame["height"]) != (row["width"], row["height"]):

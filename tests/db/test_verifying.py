@@ -53,7 +53,7 @@ def test_an_older_index_gets_back_what_was_added_since(store, tmp_path):
     store.add_frame(desk, png(picture("late")), "late.png", size=SIZE)
     add_scene(store, "shelf")
     with (store.folder / "catalogue.jsonl").open("a") as catalogue:
-        catalogue.write('\n{"scene": {"na')
+        catalogue.write('\n5\n{"frame": {}}\n{"frame": {"file": "x"}, "scene": {"nbme": 1}}\n{"scene": {"na')
     store.path.write_bytes(backup)
     store = Store.open(store.path)
     assert store.verify().problems
