@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from pydantic import BaseModel, Field
 
+from curate.decisions import decide_frames, decide_scenes
 from db import Frame, Scene, Store
 from unshade.errors import UnshadeError
 from unshade.image.resize import shrunk_size
@@ -21,8 +22,8 @@ def find_scene(store: Store, scene_id: int) -> Scene:
 
 
 def find_frame(scene: Scene, frame_id: int) -> Frame:
-    for frame in scene.frames:
-        if frame.id == frame_id:
+    for frame in (*scene.frames, scene.lights_off):
+        if frame and frame.id == frame_id:
             return frame
     raise UnshadeError("that frame is not in the scene: reload the page")
 
@@ -37,7 +38,7 @@ class Decide(BaseModel):
     def run(self, store: Store) -> None:
         scene = find_scene(store, self.scene)
         seen = tuple(frame for frame in scene.frames if frame.id in self.seen)
-        store.decide([replace(scene, frames=seen)], self.decision)
+        decide_scenes(store, [replace(scene, frames=seen)], self.decision)
 
 
 class Drop(BaseModel):
@@ -47,7 +48,21 @@ class Drop(BaseModel):
 
     def run(self, store: Store) -> None:
         frame = find_frame(find_scene(store, self.scene), self.frame)
-        store.decide_frames([frame], "rejected" if self.do == "drop" else None)
+        if self.do == "drop":
+            decide_frames(store, [frame], "rejected")
+        else:
+            # A frame that the check left out comes back only if a person accepts it.
+            decide_frames(store, [frame], None if frame.decision == "rejected" else "accepted")
+
+
+class Check(BaseModel):
+    do: Literal["check"]
+    scene: int
+
+    def run(self, store: Store) -> None:
+        from curate.checks.scene import check_scene
+
+        check_scene(store, find_scene(store, self.scene))
 
 
 class Fix(BaseModel):
@@ -61,11 +76,11 @@ class Fix(BaseModel):
 
 
 class Undo(BaseModel):
-    do: Literal["undo"]
+    do: Literal["undo", "redo"]
 
     def run(self, store: Store) -> dict[str, Any] | None:
-        undone = store.undo()
-        return {"undone": undone.label, "scene": undone.scene_ids[0]} if undone else None
+        step = store.undo() if self.do == "undo" else store.redo()
+        return {"label": step.label, "scene": step.scene_ids[0]} if step else None
 
 
 class Tag(BaseModel):
@@ -114,4 +129,6 @@ class Unpaint(BaseModel):
         store.paint_mask(find_frame(find_scene(store, self.scene), self.frame), None)
 
 
-Action = Annotated[Decide | Drop | Fix | Undo | Tag | Note | Stroke | Unpaint, Field(discriminator="do")]
+Action = Annotated[
+    Decide | Drop | Check | Fix | Undo | Tag | Note | Stroke | Unpaint, Field(discriminator="do")
+]

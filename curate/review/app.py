@@ -1,6 +1,7 @@
 """What the review page can ask for."""
 
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 from starlette.applications import Starlette
@@ -16,19 +17,20 @@ from curate.review.actions import Action, find_frame, find_scene
 from curate.review.guard import Guard
 from curate.review.payload import page_scene
 from curate.review.pictures import Pictures
+from curate.review.shoot import Shoot
 from db import Store
-from unshade.errors import UnshadeError
+from unshade.errors import UnshadeError, explain, explain_os_error
 
 # A picture's address changes with whatever the picture depends on.
-KEEP = {"Cache-Control": "private, max-age=86400, immutable"}
+CACHE_CONTROL = "private, max-age=86400, immutable"
 ACTION: TypeAdapter[Action] = TypeAdapter(Action)
 
 
-def review_app(store: Store, secret: str) -> Starlette:
+def review_app(store: Store, secret: str, shoot: Shoot | None = None) -> Starlette:
     routes = [
-        Route("/scenes", outlines, middleware=[Middleware(GZipMiddleware, compresslevel=1)]),
+        Route("/scenes", news, middleware=[Middleware(GZipMiddleware, compresslevel=1)]),
         Route("/scenes/{scene:int}", scene),
-        Route("/scenes/{scene:int}/{frame:int}/focus", focus),
+        Route("/scenes/{scene:int}/{kind}", picture),
         Route("/scenes/{scene:int}/{frame:int}/{kind}", picture),
         Route("/actions", act, methods=["POST"]),
         Mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True)),
@@ -38,41 +40,51 @@ def review_app(store: Store, secret: str) -> Starlette:
         middleware=[Middleware(Guard, secret)],
         exception_handlers=dict.fromkeys((UnshadeError, ValidationError, OSError), refuse),
     )
-    app.state.store, app.state.pictures = store, Pictures(store)
+    app.state.store = store.with_history("review page")
+    app.state.pictures, app.state.shoot = Pictures(store), shoot
     return app
 
 
 def refuse(request: Request, error: Exception) -> Response:
-    return JSONResponse({"error": str(error)}, 400)
+    if isinstance(error, ValidationError):
+        return JSONResponse({"error": f"{explain(error)}: reload the page"}, 400)
+    return JSONResponse({"error": explain_os_error(error) if isinstance(error, OSError) else str(error)}, 400)
 
 
-def outlines(request: Request) -> Response:
-    """The scenes that have changed since the revision `after`."""
+def news(request: Request) -> Response:
+    """The scenes that have changed since the revision `after`, and the newest frame of a shoot."""
     store: Store = request.app.state.store
     after = TypeAdapter(int).validate_python(request.query_params.get("after", 0))
+    reply: dict[str, Any] = {"store": store.path.name, "readOnly": store.read_only, "shoot": None}
+    # Read before the store is, so that the frame's scene is sure to be listed.
+    if shoot := request.app.state.shoot:
+        shoot.followed, newest = True, shoot.newest
+        reply["shoot"] = {"scene": newest.scene_id, "frame": newest.id} if newest else {}
     with store.transaction(write=False):
-        state = {"revision": store.revision(), "undo": store.last_action()}
-        changed = [outline._asdict() for outline in store.outlines(after) if outline.frames]
-    return JSONResponse(state | {"store": store.path.name, "readOnly": store.read_only, "scenes": changed})
+        reply |= {"revision": store.revision(), "undo": store.last_action(), "redo": store.next_redo()}
+        reply["scenes"] = [outline._asdict() for outline in store.outlines(after) if outline.frames]
+    return JSONResponse(reply)
 
 
 def scene(request: Request) -> Response:
-    store: Store = request.app.state.store
-    return JSONResponse(page_scene(find_scene(store, request.path_params["scene"])))
-
-
-def focus(request: Request) -> Response:
-    found = find_scene(request.app.state.store, request.path_params["scene"])
-    frame = find_frame(found, request.path_params["frame"])
-    return JSONResponse(request.app.state.pictures.focus(found, frame), headers=KEEP)
+    store, shoot = request.app.state.store, request.app.state.shoot
+    found = find_scene(store, request.path_params["scene"])
+    shooting = bool(shoot and shoot.is_shooting(found))
+    shown = shoot.with_verdicts(found) if shooting else found
+    return JSONResponse(page_scene(shown, store.working_side) | {"shooting": shooting})
 
 
 def picture(request: Request) -> Response:
-    found = find_scene(request.app.state.store, request.path_params["scene"])
-    frame = find_frame(found, request.path_params["frame"])
-    kind, registered = request.path_params["kind"], "registered" in request.query_params
-    content, media_type = request.app.state.pictures.encoded(found, frame, kind, registered)
-    return Response(content, media_type=media_type, headers=KEEP)
+    pictures: Pictures = request.app.state.pictures
+    path = request.path_params
+    found = find_scene(request.app.state.store, path["scene"])
+    if "frame" in path:
+        frame = find_frame(found, path["frame"])
+        response = pictures.of_frame(found, frame, path["kind"], "registered" in request.query_params)
+    else:
+        response = pictures.of_scene(found, path["kind"])
+    response.headers["Cache-Control"] = CACHE_CONTROL
+    return response
 
 
 async def act(request: Request) -> Response:

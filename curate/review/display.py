@@ -1,14 +1,14 @@
-"""Pictures that show movement and hide the light. All take and give linear values."""
+"""Turning frames into pictures that make a fault easy to see. All take and give linear values."""
 
 import cv2
 import numpy as np
 
-from unshade.image.colour import grey
+from unshade.image.colour import grey, to_display
 
 # At 1, half a pixel gives only a pale fringe.
 FRINGE_GAIN = 3
-MASK_COLOUR = (1.0, 0.03, 0.08)
-IGNORED_COLOUR = (0.05, 0.25, 1.0)
+RED, BLUE, VIOLET = (1.0, 0.03, 0.08), (0.05, 0.25, 1.0), (0.3, 0.06, 0.9)
+HISTOGRAM_BINS = 64
 
 
 def exposed(pixels: np.ndarray) -> np.ndarray:
@@ -33,7 +33,7 @@ def edges(pixels: np.ndarray) -> np.ndarray:
 
 def overlay(own: np.ndarray, others: list[np.ndarray]) -> np.ndarray:
     """A frame's edges in orange on the others' in blue: white where they agree, fringed where not."""
-    # A shadow's edge is in one frame only, and the root of the mean root all but ignores it.
+    # A shadow's edge is in one frame only, and this mean gives such an edge little weight.
     shared = np.sqrt(others).mean(0) ** 2
     near_own, near_shared = _around(own, 9) + 0.02, _around(shared, 9) + 0.02
     # Matching local strength leaves position as the only cause of colour.
@@ -47,16 +47,31 @@ def overlay(own: np.ndarray, others: list[np.ndarray]) -> np.ndarray:
     return np.clip(cv2.merge([middle + fringe, middle, middle - fringe]), 0, 1) ** 2
 
 
-def tint(mask: np.ndarray, colour: tuple[float, float, float]) -> np.ndarray:
-    """RGBA: a veil over the mask, with a firm outline."""
+def tint(mask: np.ndarray, colour: tuple[float, float, float], opacity: float = 0.35) -> np.ndarray:
+    """RGBA: a translucent colour over the mask, with a nearly solid outline."""
     inner = cv2.erode(mask.astype(np.uint8), np.ones((3, 3), np.uint8))
-    alpha = np.float32(0.9) * mask - np.float32(0.55) * inner
+    alpha = np.float32(0.9) * mask - np.float32(0.9 - opacity) * inner
     return cv2.merge([*(np.full_like(alpha, channel) for channel in colour), alpha])
 
 
+def shadow_map(pixels: np.ndarray, shadow: np.ndarray) -> np.ndarray:
+    """The picture in grey, with its shadows in violet."""
+    brightness = grey(exposed(pixels))[..., None]
+    return np.where(shadow[..., None], np.float32(VIOLET) * (0.4 + 3 * brightness), brightness)
+
+
+def histogram(pixels: np.ndarray) -> list[list[int]]:
+    """Counts for red, green and blue, along the sRGB curve as on a camera's screen."""
+    bins = to_display(pixels[::2, ::2]).reshape(-1, 3) // (256 // HISTOGRAM_BINS)
+    return [np.bincount(channel, minlength=HISTOGRAM_BINS).tolist() for channel in bins.T]
+
+
 def sharpest_corner(edge_maps: list[np.ndarray]) -> tuple[float, float]:
-    """Where a shift shows best: edges that every frame has, in two directions, near the middle."""
-    corners = cv2.cornerMinEigenVal(np.minimum.reduce(edge_maps), 11)
+    """Where a shift shows best: edges that the frames share, in two directions, near the middle."""
+    # A black frame has no edges, and would leave none that are shared.
+    least = max(edge_map.mean() for edge_map in edge_maps) / 4
+    shared = np.minimum.reduce([edge_map for edge_map in edge_maps if edge_map.mean() >= least])
+    corners = cv2.cornerMinEigenVal(shared, 11) + 1e-12
     height, width = corners.shape
     y, x = np.unravel_index(
         (corners * np.outer(np.hanning(height), np.hanning(width)) ** 0.5).argmax(), corners.shape

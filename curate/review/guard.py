@@ -32,7 +32,7 @@ class Guard:
                 MutableHeaders(scope=message).update(HEADERS)
             await send(message)
 
-        refusal = PlainTextResponse("Open the whole address that `curate review` printed.", 403)
+        refusal = PlainTextResponse("Open the whole address that was printed in the terminal.", 403)
         await (self.app if self._allows(scope) else refusal)(scope, receive, send_with_headers)
 
     def _allows(self, scope: Scope) -> bool:

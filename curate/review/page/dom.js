@@ -9,15 +9,23 @@ export function el(tag, properties = {}, ...children) {
 
 export const dot = (status) => el("span", { className: `dot ${status}`, title: status });
 
-export function toast(text, { lasting = false } = {}) {
-  $("toast").textContent = text;
-  $("toast").getAnimations().forEach((animation) => animation.cancel());
-  $("toast").animate({ opacity: [1, 1, 0], offset: [0, 0.85, 1] }, lasting ? 120_000 : 2500);
+export const counted = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
+
+export const percent = (share) => `${(100 * share).toFixed(share && share < 0.1 ? 1 : 0)} %`;
+
+const hideToast = () => $("toast").getAnimations().forEach((animation) => animation.cancel());
+
+/** With `below`, the text goes under a message that is still showing, and does not replace it. */
+export function toast(text, { below = false } = {}) {
+  const [first] = below && $("toast").getAnimations().length ? $("toast").textContent.split("\n") : [];
+  $("toast").textContent = [...new Set([first ?? text, text])].join("\n");
+  hideToast();
+  $("toast").animate({ opacity: [1, 1, 0], offset: [0, 0.9, 1] }, 2000 + 30 * $("toast").textContent.length);
 }
 
 /** A failure stays on the screen until it is cleared with no text. */
 export function alarm(text = "") {
   $("alarm").textContent = text;
   $("alarm").hidden = !text;
-  if (text) $("toast").getAnimations().forEach((animation) => animation.cancel());
+  if (text) hideToast();
 }

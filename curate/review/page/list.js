@@ -1,13 +1,17 @@
 // The list of scenes: worst first, filtered, and drawn only where it is visible.
-import { $, dot, el } from "./dom.js";
+import { $, counted, dot, el } from "./dom.js";
 import { state } from "./state.js";
 
 const ROW_HEIGHT = 48;
 const STATUSES = ["review", "unchecked", "accepted", "rejected"];
+
+const isUnchecked = (scene) => scene.status === "unchecked";
+const needsPerson = (scene) => scene.waiting || isUnchecked(scene);
+
 const FILTERS = {
   All: () => true,
   "To review": (scene) => scene.waiting,
-  Unchecked: (scene) => scene.status === "unchecked",
+  Unchecked: isUnchecked,
   Accepted: (scene) => scene.status === "accepted",
   Rejected: (scene) => scene.status === "rejected",
   Virtual: (scene) => scene.virtual,
@@ -17,7 +21,7 @@ const FILTERS = {
 
 export const outlines = new Map();
 export const unseen = new Set();
-// A scene that was changed here keeps its place, so that the list does not jump under the cursor.
+// A scene that has been open keeps its place, whoever decides it, so that the list does not jump.
 const pinned = new Map();
 let order = [];
 
@@ -29,8 +33,23 @@ export const unpinAll = () => pinned.clear();
 
 export const firstId = () => order[0]?.id;
 
-/** The id `step` rows from the open scene. From one that the filters hide, the top comes next. */
-export const neighbour = (step) => order[order.findIndex(({ id }) => id === state.scene?.id) + step]?.id;
+/** The id `step` rows from a scene. From one that the filters hide, the top comes next. */
+export const rowBeside = (id, step) => order[rowOf(id) + step]?.id;
+
+/** From a scene that needed a person, or from the last row: the next that still does, going round. Else the next row. */
+export function nextId(id) {
+  const [row, below] = [rowOf(id), rowBeside(id, 1)];
+  if (below && !needsPerson(pinned.get(id) ?? outlines.get(id))) return below;
+  const others = [...order.slice(row + 1), ...order.slice(0, Math.max(row, 0))];
+  return others.find((scene) => needsPerson(outlines.get(scene.id)))?.id ?? below;
+}
+
+const rowOf = (id) => order.findIndex((scene) => scene.id === id);
+
+export function tally() {
+  const scenes = [...outlines.values()];
+  return { waiting: scenes.filter((scene) => scene.waiting).length, unchecked: scenes.filter(isUnchecked).length };
+}
 
 export function arrange() {
   const scenes = [...outlines.values()];
@@ -60,23 +79,26 @@ function drawSummary(scenes) {
     return bar;
   });
   $("progress").replaceChildren(...bars);
-  const waiting = scenes.filter((scene) => scene.waiting).length;
-  $("waiting").textContent = `${waiting.toLocaleString()} to review`;
+  const { waiting, unchecked } = tally();
+  $("waiting").textContent = `${waiting.toLocaleString()} to review` + (unchecked ? `\n${unchecked.toLocaleString()} unchecked` : "");
   $("status-filter").options[0].text = `All ${scenes.length.toLocaleString()}`;
+  offerFlags([...new Set(scenes.flatMap((scene) => scene.flags))].sort());
+}
+
+export function offerFlags(flags) {
   const offered = new Set([...$("flag-filter").options].map((option) => option.value));
-  const flags = [...new Set(scenes.flatMap((scene) => scene.flags))].sort();
   $("flag-filter").append(...flags.filter((flag) => !offered.has(flag)).map((flag) => new Option(flag)));
 }
 
 export function drawRows() {
   $("rows").style.height = `${order.length * ROW_HEIGHT}px`;
-  const first = Math.floor($("queue").scrollTop / ROW_HEIGHT);
-  const visible = order.slice(first, first + Math.ceil($("queue").clientHeight / ROW_HEIGHT) + 1);
+  const first = Math.floor($("list").scrollTop / ROW_HEIGHT);
+  const visible = order.slice(first, first + Math.ceil($("list").clientHeight / ROW_HEIGHT) + 1);
   $("rows").replaceChildren(...visible.map(({ id }, offset) => row(outlines.get(id), first + offset)));
 }
 
 function row(scene, position) {
-  const remarks = scene.flags.length ? scene.flags : [`${scene.frames} frame${scene.frames === 1 ? "" : "s"}`];
+  const remarks = scene.flags.length ? scene.flags : [isUnchecked(scene) ? "not checked yet" : counted(scene.frames, "frame")];
   const element = el(
     "div",
     { className: `row ${scene.status}`, role: "option", ariaSelected: scene.id === state.scene?.id },
@@ -96,11 +118,11 @@ function row(scene, position) {
 
 /** Scroll just enough to show a scene's row and those beside it. */
 export function reveal(id) {
-  const top = order.findIndex((scene) => scene.id === id) * ROW_HEIGHT;
-  const { scrollTop, clientHeight } = $("queue");
-  $("queue").scrollTop = Math.min(top - ROW_HEIGHT, Math.max(scrollTop, top + 3 * ROW_HEIGHT - clientHeight));
+  const top = rowOf(id) * ROW_HEIGHT;
+  const { scrollTop, clientHeight } = $("list");
+  $("list").scrollTop = Math.min(top - ROW_HEIGHT, Math.max(scrollTop, top + 3 * ROW_HEIGHT - clientHeight));
 }
 
 $("status-filter").append(...Object.keys(FILTERS).map((name) => new Option(name, name)));
 $("flag-filter").append(new Option("Any flag", ""));
-$("queue").addEventListener("scroll", drawRows);
+$("list").addEventListener("scroll", drawRows);

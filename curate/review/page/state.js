@@ -2,18 +2,25 @@ export const state = {
   scene: null,
   frameId: null,
   view: "frames",
+  viewBeforeFix: null, // to go back to with the next scene
   registered: false,
   even: false,
-  zoomed: false,
-  point: null, // under the loupe, in pixels of the working size; null until the pointer moves it
+  zoom: 1,
+  centre: null, // of the zoomed picture; like every point, in pixels of the working size
+  point: null, // under the loupe; null until the pointer moves it
   blinkOther: false,
   brushRadius: 18,
   erasing: false,
   stroke: null,
+  shownAt: -Infinity, // when a scene that opened by itself was drawn; null until it is
   undo: null,
+  redo: null,
+  shoot: null, // with `capture scene --watch`: the ids of its scene and newest frame, once there is one
 };
 
-export const selectedFrame = () => state.scene.frames.find((frame) => frame.id === state.frameId);
+export const frameOf = (scene, id) => scene.frames.find((frame) => frame.id === id);
+
+export const selectedFrame = () => frameOf(state.scene, state.frameId);
 
 export const changes = new EventTarget();
 

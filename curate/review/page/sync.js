@@ -1,59 +1,79 @@
-// Keeping up with the store, opening scenes, and loading the next ones before they are asked for.
-import { alarm, $, toast } from "./dom.js";
-import { retryFailures, want } from "./viewer/loader.js";
-import { arrange, firstId, neighbour, outlines, reveal, unseen } from "./list.js";
+// Keeping up with the store and the shoot, opening scenes, and loading the next ones before they are asked for.
 import { ask } from "./api.js";
-import { state, update } from "./state.js";
+import { $, toast } from "./dom.js";
+import { arrange, firstId, nextId, outlines, pin, reveal, unseen } from "./list.js";
+import { frameOf, state, update } from "./state.js";
+import { retryFailures, want } from "./viewer/loader.js";
 import { addressesFor } from "./viewer/views.js";
 
 const MOST_KEPT = 50;
 
-const details = new Map(); // by id: the revision asked for, the request, and its answer once there is one
-let revision = 0;
-let turn = Promise.resolve();
+const details = new Map(); // by id: the version asked for, the request, and its answer once there is one
+let revision = null;
+let fetching = Promise.resolve();
 
-/** Steps run one after another, so that keys typed faster than the server answers all count, in order. */
-export function inTurn(step) {
-  turn = turn.then(step).catch((error) => alarm(error.message));
-  return turn;
-}
+/** Each waits for the one before, so that an old answer never replaces a newer one. */
+export const catchUp = () => (fetching = fetching.then(fetchNews, fetchNews));
 
-export async function catchUp() {
-  const news = await ask(`scenes?after=${revision}`);
-  const arrivals = revision ? news.scenes.filter((scene) => !outlines.has(scene.id)) : [];
+async function fetchNews() {
+  const { scenes, undo, redo, shoot, ...news } = await ask(`scenes?after=${revision ?? 0}`);
+  const starting = revision === null;
+  const shot = shoot?.frame !== state.shoot?.frame;
   revision = news.revision;
-  $("store").textContent = news.store + (news.readOnly ? " (read-only)" : "");
-  if (!news.scenes.length && news.undo === state.undo && outlines.size) return;
-  news.scenes.forEach((scene) => outlines.set(scene.id, scene));
+  if (!starting && !shot && !scenes.length && undo === state.undo && redo === state.redo) return;
+  const arrivals = starting ? [] : scenes.filter(({ id }) => !outlines.has(id));
+  scenes.forEach((scene) => outlines.set(scene.id, scene));
   arrivals.forEach((scene) => unseen.add(scene.id));
-  if (arrivals.length) toast(arrivals.length > 1 ? `${arrivals.length} new scenes` : `New scene: ${arrivals[0].name}`);
+  if (arrivals.length && !shoot) toast(arrivals.length > 1 ? `${arrivals.length} new scenes` : `New scene: ${arrivals[0].name}`);
+  $("store").textContent = news.store + (news.readOnly ? " (read-only)" : "");
+  Object.assign(state, { undo, redo, shoot }, starting && shoot && { view: "set" });
   arrange();
-  state.undo = news.undo;
-  await open(state.scene?.id ?? firstId());
+  if (shot) await open(shoot.scene, { frameId: shoot.frame });
+  else if (state.scene) await refresh(state.scene.id);
+  else await open(shoot ? undefined : firstId());
 }
 
-export async function open(id) {
+export async function open(id, overrides = {}) {
   if (id === undefined) return update({ scene: null });
-  const scene = await detailsOf(id).request;
+  const scene = await newestDetails(id);
   if (id !== state.scene?.id) {
     Object.assign(state, startingState(scene));
+    pin(id);
     unseen.delete(id);
     retryFailures();
     reveal(id);
   }
-  update({ scene });
+  show(scene, overrides);
+}
+
+async function refresh(id) {
+  const scene = await newestDetails(id);
+  if (id === state.scene?.id) show(scene);
+}
+
+function show(scene, overrides) {
+  Object.assign(state, overrides);
+  update({ scene, frameId: frameOf(scene, state.frameId)?.id ?? scene.worst });
 }
 
 /** A shift that still waits is shown as it was shot; any other scene as training will get it. */
 function startingState(scene) {
   const waits = scene.frames.some((frame) => frame.registered && frame.status === "review");
-  return { frameId: scene.worst, point: null, stroke: null, registered: !waits };
+  const view = { view: state.viewBeforeFix ?? state.view, viewBeforeFix: null, registered: !waits };
+  return { ...view, frameId: scene.worst, zoom: 1, centre: null, point: null, stroke: null, shownAt: -Infinity };
 }
 
+async function newestDetails(id) {
+  const entry = detailsOf(id);
+  const scene = await entry.request;
+  return entry.version === versionOf(id) ? scene : newestDetails(id);
+}
+
+const versionOf = (id) => `${outlines.get(id).revision} ${id === state.shoot?.scene && state.shoot.frame}`;
+
 function detailsOf(id) {
-  const { revision } = outlines.get(id);
-  if (details.get(id)?.revision !== revision) {
-    const entry = { revision, request: ask(`scenes/${id}`) };
+  if (details.get(id)?.version !== versionOf(id)) {
+    const entry = { version: versionOf(id), request: ask(`scenes/${id}`) };
     entry.request.then(
       (scene) => {
         entry.scene = scene;
@@ -71,10 +91,13 @@ function detailsOf(id) {
 /** What is on the screen, then the next scene, then this one's other views, then one more. */
 export function preload() {
   if (!state.scene) return;
-  const ahead = (step) => {
-    const scene = neighbour(step) && detailsOf(neighbour(step)).scene;
+  // During a shoot, the processor belongs to the next frame's verdict.
+  if (state.scene.shooting) return want(addressesFor(state), []);
+  const ahead = (id) => {
+    const scene = id && detailsOf(id).scene;
     return scene ? addressesFor({ ...state, ...startingState(scene), scene }) : [];
   };
+  const next = nextId(state.scene.id);
   const otherViews = ["compare", "blink"].flatMap((view) => addressesFor({ ...state, view }));
-  want(addressesFor(state), [...ahead(1), ...otherViews, ...ahead(2)]);
+  want(addressesFor(state), [...ahead(next), ...otherViews, ...ahead(next && nextId(next))]);
 }

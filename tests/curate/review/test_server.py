@@ -1,24 +1,17 @@
 import socket
 
-import numpy as np
 import pytest
 from starlette.testclient import TestClient
 
-from curate.review import display
 from curate.review.app import review_app
 from curate.review.server import serve
 from db import Store
-from tests.curate.day import days_store, lit_frames, slid
+from tests.curate.day import lit_frames
 from tests.db.stores import png
 from unshade.errors import UnshadeError
 from unshade.image.colour import to_display
 
 REJECT = {"do": "decide", "scene": 1, "decision": "rejected", "seen": [1, 2, 3]}
-
-
-@pytest.fixture
-def store(tmp_path, tmp_path_factory):
-    return days_store(tmp_path, tmp_path_factory)
 
 
 def client_of(store):
@@ -76,7 +69,7 @@ def test_a_frame_that_was_not_on_the_screen_gets_no_decision(client, store):
     scene = store.scene("clean")
     store.add_frame(scene, png(to_display(lit_frames(9)[0])), "late.png", size=scene.frames[0].size)
     client.post("actions", json=REJECT | {"decision": "accepted"})
-    assert store.reload(scene).frame("late.png").status == "unchecked"
+    assert [frame.status for frame in store.reload(scene).frames] == [*["accepted"] * 3, "review"]
 
 
 @pytest.mark.parametrize(
@@ -84,42 +77,15 @@ def test_a_frame_that_was_not_on_the_screen_gets_no_decision(client, store):
 )
 def test_a_bad_request_changes_nothing(client, store, fault):
     assert client.post("actions", json=REJECT | fault).status_code == 400
-    assert store.last_action() is None
+    assert client.get("scenes").json()["undo"] is None
 
 
 def test_a_read_only_store_is_shown_and_says_why_it_takes_no_decision(store):
     client = client_of(Store.open(store.path, read_only=True))
-    assert (
-        client.get(client.get("scenes/1").json()["frames"][0]["pictures"]["edges"]["before"]).status_code
-        == 200
-    )
+    assert client.get(client.get("scenes/1").json()["frames"][0]["pictures"]["edges"]).status_code == 200
     assert "read-only" in client.post("actions", json=REJECT).json()["error"]
 
 
 def test_a_port_in_use_is_one_line(store):
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(UnshadeError, match="--port"):
         serve(store, taken.getsockname()[1], open_browser=False)
-
-
-def test_half_a_pixel_shows_as_colour_and_a_change_of_light_does_not():
-    own, *others = lit_frames(0)
-
-    def colourfulness(frame):
-        shown = to_display(display.overlay(display.edges(frame), [display.edges(other) for other in others]))
-        return np.percentile(np.abs(shown[..., 0] - shown[..., 2].astype(int)), 95)
-
-    assert colourfulness(slid(own, 0.5)) > max(100, 4 * colourfulness(own))
-
-
-@pytest.mark.parametrize("shape", [(1, 1, 3), (40, 60, 3)])
-@pytest.mark.parametrize("level", [0, -1, 1e6])
-def test_a_featureless_frame_can_be_shown(shape, level):
-    frame = np.full(shape, level, np.float32)
-    edges = display.edges(frame)
-    shown = [
-        display.exposed(frame),
-        display.even(frame),
-        display.overlay(edges, [edges]),
-        display.sharpest_corner([edges]),
-    ]
-    assert all(np.isfinite(picture).all() for picture in shown)

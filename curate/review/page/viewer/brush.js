@@ -1,33 +1,22 @@
-// Mending a mask. A stroke is drawn here while it lasts, and sent to the store when it ends.
-import { change } from "../actions.js";
+// Correcting a mask. A stroke is drawn here while it lasts, and sent to the store when it ends.
+import { inTurn, save } from "../actions.js";
 import { announce, state, update } from "../state.js";
+import { clamp } from "./zoom.js";
 
-export function attachBrush(pane) {
-  const { canvas } = pane;
-  canvas.addEventListener("contextmenu", (event) => state.view === "mask" && event.preventDefault());
-  canvas.addEventListener("pointerdown", (event) => {
-    if (state.view !== "mask" || !pane.picture) return;
-    canvas.setPointerCapture(event.pointerId);
-    const erasing = state.erasing !== (event.shiftKey || event.button === 2);
-    const target = { scene: state.scene.id, frame: pane.frame.id };
-    const stroke = { do: erasing ? "erase" : "paint", ...target, radius: state.brushRadius, points: [pane.pointAt(event)] };
-    update({ stroke }, "pixels");
-  });
-  canvas.addEventListener("pointermove", (event) => {
-    if (canvas.hasPointerCapture(event.pointerId)) state.stroke?.points.push(pane.pointAt(event));
-  });
-  canvas.addEventListener("lostpointercapture", () => state.stroke && save(state.stroke));
+/** `opposite` erases if the brush is set to paint, and paints if it is set to erase. */
+export function beginStroke(frame, point, opposite) {
+  const verb = state.erasing === opposite ? "paint" : "erase";
+  update({ stroke: { do: verb, scene: state.scene.id, frame: frame.id, radius: state.brushRadius, points: [point] } }, "pixels");
+  return state.stroke;
 }
 
-async function save(stroke) {
-  await change(stroke);
+export async function endStroke(stroke) {
+  await inTurn(() => save(stroke));
   stroke.sent = true;
   announce("pixels");
 }
 
-export function resizeBrush(factor) {
-  update({ brushRadius: Math.min(200, Math.max(1, state.brushRadius * factor)) });
-}
+export const resizeBrush = (factor) => update({ brushRadius: clamp(state.brushRadius * factor, 1, 200) });
 
 export function paintBrush(pane) {
   if (state.stroke?.sent && pane.complete) state.stroke = null;

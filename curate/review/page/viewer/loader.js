@@ -1,11 +1,13 @@
 // Loads pictures, most wanted first and few at a time, so that a decision never queues behind them.
-import { alarm } from "../dom.js";
 import { ask } from "../api.js";
+import { alarm } from "../dom.js";
 import { announce } from "../state.js";
 
-const AT_ONCE = 3;
+const QUICK_AT_ONCE = 3;
 const MOST_AHEAD = 50;
 const SPARE = 30;
+// These take seconds. They load one at a time, beside the others, and only once they are on the screen.
+const SLOW = /\/(original|reflectance|shadows|next-lamp)\?/;
 
 const kept = new Map(); // by address, least recently wanted first
 const loading = new Set();
@@ -13,17 +15,25 @@ const failed = new Map();
 let onScreen = [];
 let wanted = [];
 
+const isSlow = (address) => SLOW.test(address);
+const isQuick = (address) => !SLOW.test(address);
+
 export const loaded = (address) => kept.get(address);
+
+export const hasFailed = (address) => failed.has(address);
 
 export function want(now, soon) {
   onScreen = now;
-  wanted = [...new Set([...now, ...[...new Set(soon)].slice(0, MOST_AHEAD)])];
+  wanted = [...new Set([...now, ...[...new Set(soon)].filter(isQuick).slice(0, MOST_AHEAD)])];
   for (const address of wanted.filter((address) => kept.has(address))) {
     const item = kept.get(address);
     kept.delete(address);
     kept.set(address, item);
   }
-  for (const address of [...kept.keys()].slice(0, -(wanted.length + SPARE))) kept.delete(address);
+  const addresses = [...kept.keys()];
+  // An original takes a hundred megabytes, so only the last two are kept.
+  const originals = addresses.filter((address) => address.includes("/original?"));
+  for (const address of [...addresses.slice(0, -(wanted.length + SPARE)), ...originals.slice(0, -2)]) kept.delete(address);
   loadMore();
 }
 
@@ -31,8 +41,10 @@ export const retryFailures = () => failed.clear();
 
 function loadMore() {
   const missing = wanted.filter((address) => !kept.has(address) && !loading.has(address) && !failed.has(address));
-  missing.slice(0, AT_ONCE - loading.size).forEach(load);
-  const broken = onScreen.find((address) => failed.has(address));
+  const start = (kind, atOnce) => missing.filter(kind).slice(0, atOnce - [...loading].filter(kind).length).forEach(load);
+  start(isQuick, QUICK_AT_ONCE);
+  if (onScreen.filter(isQuick).every((address) => kept.has(address) || failed.has(address))) start(isSlow, 1);
+  const broken = onScreen.find(hasFailed);
   if (broken) alarm(failed.get(broken));
   document.body.ariaBusy = loading.size > 0;
 }
@@ -45,6 +57,7 @@ async function load(address) {
     failed.set(address, error.message);
   }
   loading.delete(address);
-  if (onScreen.includes(address)) announce("pixels");
+  // What a slow answer holds can change the captions too.
+  if (onScreen.includes(address)) announce(isSlow(address) ? "state" : "pixels");
   loadMore();
 }

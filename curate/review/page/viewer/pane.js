@@ -1,5 +1,6 @@
 // A canvas with a caption, showing a stack of pictures whole, zoomed, or through the loupe.
 import { dot, el } from "../dom.js";
+import { state } from "../state.js";
 import { loaded } from "./loader.js";
 
 export class Pane {
@@ -10,49 +11,47 @@ export class Pane {
     this.context = this.canvas.getContext("2d");
   }
 
-  show({ frame, layers, caption }, selected) {
-    if (frame.id !== this.frame?.id) this.stack = [];
-    this.frame = frame;
-    this.layers = layers;
+  /** A picture of the whole scene has no `frame`. `waiting` is said while it loads, and `lamp` is a side to mark. */
+  show({ frame, subject = frame.id, layers, caption, waiting = "", lamp = "" }, selected) {
+    if (subject !== this.subject) this.stack = [];
+    Object.assign(this, { frame, subject, layers });
+    Object.assign(this.element.dataset, { waiting, lamp });
     this.element.classList.toggle("selected", selected);
-    this.element.classList.toggle("dropped", frame.dropped);
-    this.caption.replaceChildren(dot(frame.status), el("span", { className: "clip" }, caption));
+    this.element.classList.toggle("dropped", Boolean(frame?.dropped));
+    this.caption.replaceChildren(...(frame ? [dot(frame.status)] : []), el("span", {}, caption));
   }
 
-  /** `place(picture, box)` gives the scale and offset from the picture's pixels to the box's. */
-  paint(place) {
+  /** `scale`, `x` and `y` take the working size's pixels to the canvas's. Says whether there was a picture to draw. */
+  paint({ scale, x, y }) {
     const { canvas, context } = this;
-    const box = { width: canvas.clientWidth, height: canvas.clientHeight };
-    const [width, height] = [box.width, box.height].map((side) => Math.round(side * devicePixelRatio));
+    const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * devicePixelRatio));
     if (width === canvas.width && height === canvas.height) context.reset();
     else Object.assign(canvas, { width, height });
     const fresh = this.layers.map(loaded);
     this.complete = fresh.every(Boolean);
-    // Another picture of the same frame replaces the last only once it is all here, so nothing flickers.
+    this.element.classList.toggle("loading", !this.complete || !fresh.length);
+    // Another picture of the same subject replaces the last only once it is all here, so nothing flickers.
     if (this.complete || !this.stack[0]) this.stack = fresh;
-    this.picture = this.stack[0];
-    if (!this.picture) return false;
-    const { scale, x, y } = (this.placing = place(this.picture, box));
+    this.drawn = Boolean(this.stack[0]);
+    if (!this.drawn) return false;
+    this.scale = scale;
     context.scale(devicePixelRatio, devicePixelRatio);
     context.transform(scale, 0, 0, scale, x, y);
-    // Magnified, every pixel is a square: smoothing would hide a fraction of one.
-    context.imageSmoothingEnabled = scale < 3;
     context.imageSmoothingQuality = "medium";
-    for (const layer of this.stack.filter(Boolean)) context.drawImage(layer, 0, 0);
+    const size = state.scene.workingSize;
+    for (const layer of this.stack.filter(Boolean)) {
+      // Magnified, every pixel is a square: smoothing would hide a fraction of one.
+      context.imageSmoothingEnabled = (scale * size[0]) / layer.width < 3;
+      context.drawImage(layer, 0, 0, ...size);
+    }
     return true;
   }
 
   /** A light line on a dark one shows on any picture. */
   outline(path) {
     for (const [colour, width] of [["#0009", 3], ["#fffd", 1]]) {
-      Object.assign(this.context, { strokeStyle: colour, lineWidth: width / this.placing.scale });
+      Object.assign(this.context, { strokeStyle: colour, lineWidth: width / this.scale });
       this.context.stroke(path);
     }
-  }
-
-  pointAt({ clientX, clientY }) {
-    const { left, top } = this.canvas.getBoundingClientRect();
-    const { scale, x, y } = this.placing;
-    return [(clientX - left - x) / scale, (clientY - top - y) / scale];
   }
 }

@@ -1,29 +1,28 @@
-// The large view and the row of loupes under it.
-import { attachBrush, paintBrush } from "./brush.js";
+// The large panes, and the row of loupes under them.
 import { $ } from "../dom.js";
-import { loaded } from "./loader.js";
-import { Pane } from "./pane.js";
 import { state, update } from "../state.js";
-import { focusOf, loupePanes, stagePanes } from "./views.js";
+import { paintBrush } from "./brush.js";
+import { attachGestures } from "./gestures.js";
+import { drawHistogram } from "./histogram.js";
+import { hasFailed } from "./loader.js";
+import { Pane } from "./pane.js";
+import { loupePanes, loupePoint, loupeScale, stagePanes } from "./views.js";
+import { placeOnStage } from "./zoom.js";
 
-const LOUPE_SCALE = 6;
-const ZOOM = 4;
 const GAP = 6;
 const BLINK_MS = 350;
 
 const stage = [];
 const loupes = [];
 let repaint = 0;
-let zoomCentre = null;
-
-const loupePoint = () => state.point ?? loaded(focusOf(state.scene));
 
 export function drawStage() {
-  if (!state.scene) return;
+  $("histogram").hidden = state.view !== "set";
+  $("strip").classList.toggle("tall", state.view === "set");
   fill($("stage"), stage, stagePanes(state), stagePane);
   fill($("loupes"), loupes, loupePanes(state), selectingPane);
   layOut();
-  loupes.find((pane) => pane.frame.id === state.frameId).element.scrollIntoView({ block: "nearest" });
+  $("loupes").querySelector(".selected")?.scrollIntoView({ block: "nearest", container: "nearest" });
   paint();
 }
 
@@ -38,35 +37,27 @@ function fill(parent, panes, contents, make) {
     panes.push(make());
     parent.append(panes.at(-1).element);
   }
-  const choosing = new Set(contents.map(({ frame }) => frame.id)).size > 1;
-  contents.forEach((content, index) => panes[index].show(content, choosing && content.frame.id === state.frameId));
+  const choosing = new Set(contents.map(({ frame }) => frame).filter(Boolean)).size > 1;
+  contents.forEach((content, index) => panes[index].show(content, choosing && content.frame?.id === state.frameId));
 }
 
 function selectingPane() {
   const pane = new Pane();
   pane.canvas.onclick = () => {
-    if (state.view === "frames" || loupes.includes(pane)) update({ frameId: pane.frame.id });
+    if (pane.frame && (state.view === "frames" || loupes.includes(pane))) update({ frameId: pane.frame.id });
   };
   return pane;
 }
 
 function stagePane() {
   const pane = selectingPane();
-  pane.canvas.addEventListener("pointermove", (event) => pane.picture && update({ point: pointUnder(pane, event) }, "pixels"));
-  attachBrush(pane);
+  attachGestures(pane);
   return pane;
 }
 
-/** While the picture pans, the pane as a whole stands for the picture as a whole. */
-function pointUnder(pane, event) {
-  if (!state.zoomed || state.view === "mask") return pane.pointAt(event);
-  const { canvas, picture } = pane;
-  return [(event.offsetX / canvas.clientWidth) * picture.width, (event.offsetY / canvas.clientHeight) * picture.height];
-}
-
-/** The number of columns that shows the pictures largest. */
+/** Take the number of columns that shows the pictures largest. One picture gets the whole stage, to zoom into. */
 function layOut() {
-  const [width, height] = state.scene.frames[0].size;
+  const [width, height] = state.scene.workingSize;
   const { clientWidth, clientHeight } = $("stage");
   const grids = stage.map((_, index) => {
     const [columns, rows] = [index + 1, Math.ceil(stage.length / (index + 1))];
@@ -74,41 +65,33 @@ function layOut() {
     return { columns, cell, scale: Math.min(cell[0] / width, cell[1] / height) };
   });
   const { columns, cell, scale } = grids.reduce((best, grid) => (grid.scale > best.scale ? grid : best));
-  const [across, down] = (state.zoomed ? cell : [width * scale, height * scale]).map(Math.floor);
+  const [across, down] = (stage.length === 1 ? cell : [width * scale, height * scale]).map(Math.floor);
   $("stage").style.gridTemplateColumns = `repeat(${columns}, ${across}px)`;
   $("stage").style.gridAutoRows = `${down}px`;
 }
 
-/** Zoomed, the picture pans with the pointer, except under the brush, which needs it still. */
-function onStage(picture, box) {
-  const scale = Math.min(box.width / picture.width, box.height / picture.height) * (state.zoomed ? ZOOM : 1);
-  const [x, y] = zoomCentre ?? [picture.width / 2, picture.height / 2];
-  const offset = (at, side, room) => (side * scale > room ? (at / side) * (room - side * scale) : (room - side * scale) / 2);
-  return { scale, x: offset(x, picture.width, box.width), y: offset(y, picture.height, box.height) };
-}
-
 function paint() {
   if (!state.scene) return;
-  const point = loupePoint();
-  if (state.view !== "mask" || !state.zoomed || !state.point) zoomCentre = point;
+  const [point, scale] = [loupePoint(), loupeScale(state)];
   for (const pane of stage) {
-    if (!pane.paint(onStage) || !point) continue;
+    if (!pane.paint(placeOnStage(pane.canvas)) || !point) continue;
     if (state.view === "mask") paintBrush(pane);
-    else pane.outline(loupeField(point));
+    else if (pane.scale < scale) pane.outline(loupeField(point, scale));
   }
-  for (const pane of point ? loupes : []) {
-    const centred = (_, box) => ({
-      scale: LOUPE_SCALE,
-      x: box.width / 2 - point[0] * LOUPE_SCALE,
-      y: box.height / 2 - point[1] * LOUPE_SCALE,
-    });
-    if (pane.paint(centred)) pane.outline(crosshair(point));
+  for (const pane of loupes) {
+    const { clientWidth, clientHeight } = pane.canvas;
+    if (!point) pane.context.reset();
+    else if (pane.paint({ scale, x: Math.round(clientWidth / 2 - point[0] * scale), y: Math.round(clientHeight / 2 - point[1] * scale) })) {
+      pane.outline(crosshair(point));
+    }
   }
-  if (!point) loupes.forEach(({ context }) => context.reset());
+  if (state.view === "set") drawHistogram();
+  const isOver = ({ drawn, layers }) => drawn || !layers.length || layers.some(hasFailed);
+  if (state.shownAt === null && stage.some(isOver)) state.shownAt = performance.now();
 }
 
-function loupeField([x, y]) {
-  const [width, height] = [loupes[0].canvas.clientWidth, loupes[0].canvas.clientHeight].map((side) => side / LOUPE_SCALE);
+function loupeField([x, y], scale) {
+  const [width, height] = [loupes[0].canvas.clientWidth, loupes[0].canvas.clientHeight].map((side) => side / scale);
   return new Path2D(`M${x - width / 2} ${y - height / 2}h${width}v${height}h${-width}z`);
 }
 

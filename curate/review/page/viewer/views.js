@@ -1,57 +1,141 @@
 // What each view shows, as panes: a frame, a caption, and the addresses of pictures to stack.
+import { percent } from "../dom.js";
+import { frameOf, state } from "../state.js";
+import { loaded } from "./loader.js";
+
+const LOUPE_SCALE = 6;
+const MOST_FULL_NAMES = 4;
+// Less than this share of the picture in shadow is not worth another lamp.
+const COVERED = 0.005;
+const NEEDS_TWO = "This needs two frames that are not rejected.";
 
 const HINTS = {
-  frames: "Point at a frame to move the loupes. They all show the same spot.",
-  blink: "What jumps has moved. Even light hides the change of lighting.",
-  edges: "Orange is this frame, blue the others. White edges agree; a coloured fringe is a shift.",
-  compare: "Registering should turn the coloured fringes white.",
-  mask: "Training skips red (moved) and blue (clipped or transparent).",
+  frames: "Point at a frame to move the loupes below. They all show the same spot.",
+  blink: "Whatever jumps has moved. Even light hides the change of lighting.",
+  edges: "Orange is this frame and blue is the others. White edges agree, and a coloured fringe is a shift.",
+  compare: "A fix turns coloured fringes white, and covers what moved in red.",
+  mask: "Drag to paint. Training skips red (moved or painted) and blue (clipped or transparent).",
+  reflectance: "The scene's own colours, with the light taken out. A shadow that shows here needs another lamp.",
+  set: "Red is clipped. Point at the frame to check its focus in the loupe.",
+};
+const LAMP_ADVICE = {
+  left: "Put the next lamp on the left, as seen from the camera.",
+  right: "Put the next lamp on the right, as seen from the camera.",
+  front: "Put the next lamp in front, close to the camera.",
 };
 
-export const hintFor = (view) => HINTS[view];
+export function hintFor({ scene, view }) {
+  const coverage = view === "set" && coverageOf(scene);
+  if (!coverage) return HINTS[view];
+  return `${HINTS.set} ${coverage.shadow < COVERED ? "The lamps have reached almost everything." : LAMP_ADVICE[coverage.side]}`;
+}
+
+const coverageOf = (scene) => loaded(scene.pictures?.["next-lamp"]);
 
 /** A mask belongs to the frame as it was shot, so it is painted there. */
-const sideOf = ({ view, registered }) => (registered && view !== "mask" ? "after" : "before");
+const showsRegistered = ({ view, registered }, frame) => frame.registered && view !== "mask" && (registered || view === "reflectance");
 
-function pane(frame, kinds, side, caption) {
-  const layers = kinds.map((kind) => frame.pictures[kind]?.[side]).filter(Boolean);
+const layersOf = (frame, kinds, registered) =>
+  kinds.filter((kind) => frame.pictures[kind]).map((kind) => frame.pictures[kind] + (registered ? frame.warp : ""));
+
+function framePane(shown, frame, kinds, name = frame.name) {
+  const registered = showsRegistered(shown, frame);
   const faults = frame.findings.filter(({ holds, fixed }) => holds && !fixed).map(({ flag }) => flag);
-  const remarks = frame.dropped ? ["dropped"] : frame.registered && side === "after" ? ["registered"] : faults;
-  return { frame, layers, caption: caption ?? [frame.name, ...remarks].join(" · ") };
+  const remarks = frame.dropped ? ["dropped"] : registered ? ["registered"] : faults;
+  return { frame, layers: layersOf(frame, kinds, registered), caption: [name, ...remarks].join(" · ") };
+}
+
+function scenePane(scene, kind, caption, waiting) {
+  const layers = scene.pictures ? [scene.pictures[kind]] : [];
+  return { subject: `${kind} ${scene.id}`, layers, caption, waiting: scene.pictures ? waiting : NEEDS_TWO };
+}
+
+const reflectancePane = (scene) => scenePane(scene, "reflectance", "Reflectance", "Working out the reflectance…");
+
+function shadowPane(scene) {
+  const coverage = coverageOf(scene);
+  const caption = coverage ? `Violet: in shadow in every frame (${percent(coverage.shadow)})` : "Shadows";
+  return { ...scenePane(scene, "shadows", caption, "Finding the shadows…"), lamp: coverage?.shadow >= COVERED ? coverage.side : "" };
+}
+
+function comparePanes(frame) {
+  const shift = frame.shift ? `, ${frame.shift.toFixed(1)} px off` : "";
+  const changed = frame.registered || frame.pictures.mask;
+  const after = frame.fixable ? "After: what Fix would give" : changed ? "After: as training gets it" : "After: unchanged";
+  return [
+    { frame, layers: layersOf(frame, ["edges"], false), caption: `Before: ${frame.name} as shot${shift}` },
+    { frame, layers: layersOf(frame, ["edges", "mask"], frame.registered || (frame.fixable && frame.shift)), caption: after },
+  ];
 }
 
 export function stagePanes(shown) {
-  const { scene, view, even, blinkOther } = shown;
-  const frame = scene.frames.find(({ id }) => id === shown.frameId);
-  const side = sideOf(shown);
+  const { scene, view, even, blinkOther, zoom } = shown;
+  const frame = frameOf(scene, shown.frameId);
   const photo = even ? "even" : "photo";
-  const mendable = frame.registered || frame.pictures.mask;
   switch (view) {
-    case "frames":
-      return scene.frames.map((each) => pane(each, [photo, "mask"], side));
+    case "frames": {
+      const names = scene.frames.length > MOST_FULL_NAMES ? shortNames(scene) : [];
+      return scene.frames.map((each, index) => framePane(shown, each, [photo, "mask"], names[index]));
+    }
     case "blink":
-      return [pane(blinkOther ? scene.frames.find(({ id }) => id === frame.partner) : frame, [photo], side)];
+      return [framePane(shown, blinkOther ? frameOf(scene, frame.partner) : frame, [photo])];
     case "edges":
-      return [pane(frame, ["edges"], side)];
+      return [framePane(shown, frame, ["edges"])];
     case "compare":
-      return [
-        pane(frame, ["edges"], "before", "Before: as shot"),
-        pane(frame, ["edges", "mask"], "after", mendable ? "After: as training gets it" : "After: nothing to fix"),
-      ];
+      return comparePanes(frame);
     case "mask":
-      return [pane(frame, [photo, "ignored", "mask"], side)];
+      return [framePane(shown, frame, [photo, "ignored", "mask"])];
+    case "reflectance":
+      return [reflectancePane(scene)];
+    case "set": {
+      const sharpest = zoom > 1 && loaded(frame.pictures.original) ? "original" : "exposure";
+      const newest = framePane({ ...shown, registered: false }, frame, [sharpest, "clipping"]);
+      return scene.pictures ? [newest, shadowPane(scene)] : [newest];
+    }
   }
 }
 
 export function loupePanes(shown) {
-  if (shown.view === "compare") return stagePanes(shown).map((each) => ({ ...each, layers: each.layers.slice(0, 1) }));
-  const kind = shown.view === "edges" ? "edges" : shown.even ? "even" : "photo";
-  return shown.scene.frames.map((frame) => pane(frame, [kind], sideOf(shown)));
+  const { scene, view, even } = shown;
+  const frame = frameOf(scene, shown.frameId);
+  if (view === "compare") return comparePanes(frame).map((pane, index) => ({ ...pane, layers: pane.layers.slice(0, 1), caption: ["Before", "After"][index] }));
+  if (view === "set") {
+    const caption = `The original's pixels, at ${100 * originalZoom(scene)} %`;
+    return [{ frame, subject: `original ${frame.id}`, layers: [frame.pictures.original], caption, waiting: "Reading the original…" }];
+  }
+  const kind = view === "edges" ? "edges" : even && view !== "reflectance" ? "even" : "photo";
+  const names = shortNames(scene);
+  const panes = scene.frames.map((each, index) => ({ ...framePane(shown, each, [kind]), caption: names[index] }));
+  return view === "reflectance" ? [{ ...reflectancePane(scene), waiting: "" }, ...panes] : panes;
 }
 
-export const focusOf = (scene) => scene.frames.find(({ id }) => id === scene.worst).focus;
+/** For small panes: the frames' names without the words that they all begin or end with. */
+function shortNames(scene) {
+  const names = scene.frames.map(({ name }) => name);
+  const words = names.map((name) => name.split(/(?<=[_ .-])|(?=[_ .-])/));
+  const allShare = (index) => words.every((each) => each.length > 1 && each.at(index) === words[0].at(index));
+  while (allShare(0)) words.forEach((each) => each.shift());
+  while (allShare(-1)) words.forEach((each) => each.pop());
+  return names.length > 1 ? words.map((each) => each.join("")) : names;
+}
+
+const originalsPerPixel = (scene) => scene.frames[0].size[0] / scene.workingSize[0];
+
+/** A small original is enlarged further, by a whole number so that its pixels stay square. */
+const originalZoom = (scene) => Math.ceil(3 / originalsPerPixel(scene));
+
+export const loupeScale = ({ scene, view }) => (view === "set" ? originalZoom(scene) * originalsPerPixel(scene) : LOUPE_SCALE);
+
+const spotOf = (scene) => frameOf(scene, scene.worst).pictures.spot;
+
+export const loupePoint = () => state.point ?? loaded(spotOf(state.scene));
 
 export function addressesFor(shown) {
-  const stage = [false, true].flatMap((blinkOther) => stagePanes({ ...shown, blinkOther }));
-  return [...stage.flatMap(({ layers }) => layers), focusOf(shown.scene), ...loupePanes(shown).flatMap(({ layers }) => layers)];
+  const { scene, view, frameId } = shown;
+  const layers = (panes) => panes.flatMap((pane) => pane.layers);
+  const stage = [false, true].flatMap((blinkOther) => layers(stagePanes({ ...shown, blinkOther })));
+  if (view !== "set") return [...stage, spotOf(scene), ...layers(loupePanes(shown))];
+  // Focus is checked before the frame is kept, and the next lamp is placed afterwards.
+  const { histogram, original } = frameOf(scene, frameId).pictures;
+  return [original, ...stage, histogram, spotOf(scene), scene.pictures?.["next-lamp"]].filter(Boolean);
 }
