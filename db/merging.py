@@ -137,16 +137,13 @@ def _merge_rows(
 
 def _identities(scene: _Scene) -> list[tuple[object, ...]]:
     """Closest first: the same files, or a copy of one scene that has since gained frames."""
-    hashes, first = frozenset(frame["sha256"] for frame in scene.frames), scene.frames[0]
+    row, first = scene.row, scene.frames[0]
+    hashes = frozenset(frame["sha256"] for frame in scene.frames)
     # No mask or registration fits a scene that the two stores frame differently. Only RAW has a balance.
-    row = scene.row
-    framing = (
-        first["width"],
-        first["height"],
-        row["orientation"],
-        bool(row["legacy"] and row["balance"] != "null"),
-    )
-    return [(framing, hashes, row["name"]), (framing, hashes), (framing, row["created"], first["sha256"])]
+    uncropped = bool(row["legacy"] and row["balance"] != "null")
+    framing = first["width"], first["height"], row["orientation"], uncropped
+    start = row["created"], row["source"], first["sha256"]
+    return [(framing, hashes, row["name"]), (framing, hashes), (framing, start)]
 
 
 def _copy(connection: Connection, scene: _Scene, merged: Merged) -> int:
@@ -178,7 +175,10 @@ def _join(connection: Connection, scene_id: int, theirs: _Scene, merged: Merged)
             only_theirs.append(frame)
     disputed.update(_join_checks(ours, theirs.row, pairs, only_ours, only_theirs))
     for our_frame, their_frame in pairs:
-        if their_frame["imported_mask"] and not our_frame["imported_mask"]:
+        masked = their_frame["imported_mask"] and not our_frame["imported_mask"]
+        # Dropping a frame can clear another's flag, as when the two had the same light.
+        dropped = their_frame["decision"] == "rejected" and not our_frame["decision"]
+        if masked or (dropped and any(row["proposed"] == "review" for row in frames if row is not our_frame)):
             ours["checked_side"] = None
         disputed.update(
             word for column, word in _FRAME_CHOICES.items() if not _fill(our_frame, their_frame, column)

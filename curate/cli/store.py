@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from db import Merged, Verification
 
 
-class Format(StrEnum):
+class ExportFormat(StrEnum):
     exr = "exr"
     png = "png"
 
@@ -78,7 +78,9 @@ def merge(
 
 def export(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A new or empty folder.")],
-    image_format: Annotated[Format, typer.Option("--format", help="Float EXR or 16-bit PNG.")] = Format.exr,
+    image_format: Annotated[
+        ExportFormat, typer.Option("--format", help="Float EXR or 16-bit PNG.")
+    ] = ExportFormat.exr,
     size: SizeOption = None,
     db: DbOption = DEFAULT_DB,
 ) -> None:

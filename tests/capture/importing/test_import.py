@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 
 from capture.importing.layouts import find_frames
 from capture.importing.run import import_folders
@@ -150,6 +151,31 @@ def test_one_white_balance_and_one_way_up_for_raw(tmp_path, db, bring):
     first, *others = decoded_afresh(db)
     assert first.shape == (64, 96, 3) and len(others) == 3
     np.testing.assert_allclose(others, [first] * 3, atol=1e-4)
+
+
+def write_cropped_dng(path, light):
+    """96 x 64 sites, of which the default crop shows 80 x 56."""
+    tags = [(50706, "B", 4, (1, 4, 0, 0)), (33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
+    tags += [(50719, "H", 2, (8, 4)), (50720, "H", 2, (80, 56))]
+    path.parent.mkdir(exist_ok=True)
+    tifffile.imwrite(path, (lit(light)[..., 1] * 60000).astype("u2"), photometric="cfa", extratags=tags)
+    return path
+
+
+def test_a_new_scene_is_cropped_and_one_from_format_1_stays_whole_as_it_grows(tmp_path, db, bring):
+    store, desk = Store.open(db, create=True), tmp_path / "desk"
+    old = store.add_scene("desk", source=str(desk), orientation=1, legacy=True)
+    paths = [write_cropped_dng(desk / f"{light}.dng", light) for light in range(3)]
+    for path in paths[:2]:
+        store.add_frame(old, path, path.name, size=(96, 64))
+    for light in (3, 4):
+        write_cropped_dng(tmp_path / f"shelf/{light}.dng", light)
+    write_mask(tmp_path / "shelf/mask.png", np.tri(56, 80, dtype=bool))
+    assert bring(desk, tmp_path / "shelf") == []
+    shutil.rmtree(store.folder / "cache")
+    whole, cropped = ([store.prepared(frame)[1] for frame in scene.frames] for scene in store.scenes())
+    assert np.shape(whole) == (3, 64, 96)
+    np.testing.assert_array_equal(cropped, [np.tri(56, 80)] * 2)
 
 
 def test_wrong_tags_are_overruled_and_really_turned_files_are_not(tmp_path, db, bring):
