@@ -72,7 +72,9 @@ def _set_up(
     out.print(_contents(snapshot))
     known = set(read_card(folder.start_model, own_network=True).trained_on)
     if seen := [scene.name for scene in snapshot.real_scenes(held_out=True) if known & set(scene.frames)]:
-        err.print(f"warning: the starting model trained on {', '.join(seen)}, so held-out scores flatter it")
+        err.print(
+            f"warning: the starting model trained on {', '.join(seen)}, so its held-out scores are too good"
+        )
     _note_in_store(folder, record, {"recipe": record.schedule.recipe.name})
     return folder, record
 
@@ -81,8 +83,11 @@ def _contents(snapshot: Snapshot) -> str:
     kind = "virtual (simulated)" if any(scene.virtual for scene in snapshot.real) else "real"
     trained, held_out = (len(snapshot.real_scenes(held_out=side)) for side in (False, True))
     renders, checks = (len(snapshot.synthetic_files(held_out=side)) for side in (False, True))
-    said = f"Scenes: {trained} {kind} and {renders} synthetic; {held_out} and {checks} more are held out."
-    return said if held_out else f"{said} With no {kind} scene held out, consistency goes unmeasured."
+    said = (
+        f"It trains on {trained} {kind} and {renders} synthetic scene(s), "
+        f"and holds out {held_out} {kind} and {checks} synthetic to score the model."
+    )
+    return said if held_out else f"{said} No {kind} scene is held out, so inconsistency cannot be measured."
 
 
 def _note_in_store(folder: RunFolder, record: Record, details: dict[str, str]) -> None:

@@ -27,7 +27,9 @@ def hybrid(
         Path | None, Option("--out", help="The run's folder. [default: the next in runs/]")
     ] = None,
     recipe: Annotated[RecipeName, Option(help="`paper` is the method as published.")] = RecipeName.default,
-    steps: Annotated[int | None, Option(min=2, help="The total over both stages.")] = None,
+    steps: Annotated[
+        int | None, Option(min=2, help="The number of steps, over both stages together.")
+    ] = None,
     minutes: Annotated[
         float | None, Option(min=0.01, help="End after this much time, preparing and the report included.")
     ] = None,
@@ -35,22 +37,23 @@ def hybrid(
         bool, Option("--from-scratch", help="Do not start from the shipped model.")
     ] = False,
     start: Annotated[Path | None, Option(help="Start from this run's model.")] = None,
-    resume: Annotated[bool, Option("--resume", help="Go on with the run at --out.")] = False,
+    resume: Annotated[bool, Option("--resume", help="Go on with the stopped run in --out.")] = False,
     synthetic: SyntheticOption = None,
     encoding: EncodingOption = None,
     snapshot: Annotated[
-        Path | None, Option(help="Train on a pack or a run's snapshot, with no store.")
+        Path | None, Option(help="Train on a pack or on another run's snapshot folder, in place of a store.")
     ] = None,
     data: Annotated[Data, Option(help="Which data to learn from, for an ablation.")] = Data.both,
     solver: Annotated[
-        bool | None, Option(help="The bilateral solver. [default: as the recipe has it]")
+        bool | None,
+        Option(help="Smooth real images' reflectance with the bilateral solver. [default: by recipe]"),
     ] = None,
     solver_settings: Annotated[
-        Path | None, Option(help="Use the solver as `train tune-solver` set it.")
+        Path | None, Option(help="Use the solver, with the settings that `train tune-solver` wrote here.")
     ] = None,
     network: NetworkOption = None,
     config: Annotated[
-        Path | None, Option(help="A TOML file of settings: learning rate, crop, batch, loss weights.")
+        Path | None, Option(help="A TOML file that sets the learning rate, crop, batch and loss weights.")
     ] = None,
     size: SizeOption = WORKING_SIDE,
     seed: SeedOption = 0,
@@ -114,7 +117,9 @@ def pack(
 @app.command()
 def export(
     file: Annotated[Path, Argument(help="The ONNX file to write.")] = Path("unshade.onnx"),
-    model: Annotated[Path | None, Option(help="A run. [default: the shipped model]")] = None,
+    model: Annotated[
+        Path | None, Option(help="The run whose model to export. [default: the shipped model]")
+    ] = None,
     network: NetworkOption = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the file if it exists.")] = False,
 ) -> None:

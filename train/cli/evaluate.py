@@ -43,7 +43,8 @@ def evaluate_command(
     ] = None,
     db: DbOption = DEFAULT_DB,
     split: Annotated[
-        Split | None, typer.Option(help="Of Sintel, Hypersim, IIW or the store.  [default: test]")
+        Split | None,
+        typer.Option(help="The part of Sintel, Hypersim, IIW or the store to score.  [default: test]"),
     ] = None,
     ids: IdsOption = None,
     limit: Annotated[
@@ -104,7 +105,9 @@ def evaluate_command(
 
 def tune_solver_command(
     iiw: Annotated[Path, typer.Argument(help="The folder of Intrinsic Images in the Wild.")],
-    model: Annotated[Path | None, typer.Option(help="A run; by default, the shipped model.")] = None,
+    model: Annotated[
+        Path | None, typer.Option(help="The run to tune for. [default: the shipped model]")
+    ] = None,
     ids: IdsOption = None,
     count: Annotated[
         int, typer.Option(min=1, help="How many photographs of the training split to use.")

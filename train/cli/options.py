@@ -10,5 +10,5 @@ SizeOption = Annotated[int, Option(min=64, help="The working size: the long side
 NetworkOption = Annotated[str | None, Option(help="A network of your own, as module:Class.")]
 SyntheticOption = Annotated[
     Path | None,
-    Option(help="A set from `train synth`, Sintel, CGIntrinsics, Hypersim or a plain folder of true layers."),
+    Option(help="Synthetic data: a set from `train synth`, Sintel, CGIntrinsics, Hypersim, or true layers."),
 ]

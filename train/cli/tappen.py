@@ -12,7 +12,7 @@ def tappen_command(
     out: Annotated[Path, typer.Option(help="The folder for the model and its pictures.")] = Path(
         "runs/tappen"
     ),
-    db: Annotated[Path | None, typer.Option(help="Also learn from the real labels in this store.")] = None,
+    db: Annotated[Path | None, typer.Option(help="Also learn from the scenes in this store.")] = None,
     surfaces: Annotated[
         int, typer.Option(min=4, max=20_000, help="How many synthetic surfaces to make.")
     ] = 1000,

@@ -37,10 +37,13 @@ def require_scenes(store: "Store") -> list["Scene"]:
     if not accepted:
         raise UnshadeError(
             f"{store.path} has no accepted scene: add some with `capture scene` or `capture import`, "
-            "or pass those in review with `curate review`"
+            "or accept those that wait in `curate review`"
         )
     if all(scene.split == "validation" for scene in real_if_any(accepted)):
-        raise UnshadeError("every accepted scene is held out: accept another, or use `curate split`")
+        raise UnshadeError(
+            "every accepted scene is held out for validation, which leaves none to train on: "
+            "accept another, or move one with `curate split`"
+        )
     return accepted
 
 

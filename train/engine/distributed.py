@@ -39,7 +39,7 @@ class Cluster:
         results: list = [None]
         try:
             results = [work() if self.leads else None]
-        except (UnshadeError, OSError) as refusal:  # the others must hear of it, or they wait in vain
+        except (UnshadeError, OSError) as refusal:  # passed on, or the other processes would wait for ever
             results = [refusal]
         distributed.broadcast_object_list(results, device=torch.device("cpu"))
         if isinstance(results[0], Exception):

@@ -20,7 +20,7 @@ _LINE_SECONDS = 60
 
 
 class Monitor:
-    """Only the one that is `shown` prints and writes."""
+    """Each process has one, and only the one that is `shown` prints and writes."""
 
     def __init__(
         self, folder: RunFolder, schedule: Schedule, snapshot: Snapshot, state: State, *, shown: bool
@@ -81,7 +81,7 @@ class Monitor:
             if value is not None:
                 self._board.add_scalar(f"held_out/{name}", value, state.step)
         if state.collapsed(now):
-            err.print("warning: the reflectance of real scenes has collapsed to under half its contrast")
+            err.print("warning: the reflectance of real scenes has lost over half its contrast")
         if now.stage and (state.best is None or self._rank(now) < self._rank(state.best)):
             model.save(self.folder.model)
             state.best = now
@@ -89,7 +89,7 @@ class Monitor:
     def _rank(self, validation: Validation) -> tuple[bool, int, float]:
         """Lowest is best: not collapsed, then of the later stage, then by both scores."""
         state = self.state
-        # An untrained network's scores would be no yardstick for weighing one against the other.
+        # Scores are weighed relative to a trained model's, since an untrained one's are arbitrary.
         yardstick = state.validations[0] if self.schedule.pretrained else state.before_real()
         return state.collapsed(validation), -validation.stage, validation.scores.cost(yardstick.scores)
 

@@ -86,7 +86,7 @@ def _decomposing(name: str, trained_on: Sequence[str], **arguments: Any) -> Cont
             decompose(image, mask=mask, **arguments) for image, mask in zip(trial.images, masks, strict=True)
         ]
         if found[0].undivided:
-            notes.add(f"{name} is scored on its two predictions as they are, with neither got by division.")
+            notes.add(f"{name} predicts both layers separately, and is scored on those two predictions.")
         return [layers.undivided or layers for layers in found]
 
     return Contender(name, answer, frozenset(trained_on), lambda: list(notes))

@@ -21,7 +21,7 @@ def iiw_protocol(photographs: list[Photograph], chosen_by: str) -> Protocol:
         "[int(y*H), int(x*W)]; a ratio within 1.1 is equal. Weighted in each image, then mean and median.",
         "Linear is the benchmark's definition (Bell et al. 2014). "
         "sRGB is the same on the encoded reflectance, "
-        "as some papers report it, and is several points lower. Compare like with like.",
+        "as some papers report it, and is several points lower. Check which one a published figure uses.",
     ]
     cases = [
         Case(p.name, [p.name], partial(content_hashes, [p.image]), partial(_read, p)) for p in photographs

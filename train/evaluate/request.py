@@ -45,7 +45,9 @@ class Request:
             if (self.data / MODEL_FILE).exists() or is_tappen_run(self.data):
                 raise UnshadeError(f"{self.data} is a run, not a data set: give it as --model {self.data}")
             if self.db != DEFAULT_DB:
-                raise UnshadeError("one table scores one set: give either a data set's folder or --db")
+                raise UnshadeError(
+                    "a data set and a store cannot be scored together: give either a folder or --db"
+                )
             return folder_protocol(
                 self.data, split=self.split, ids=self.ids, encoded=self.encoded, encoding=self.encoding
             )

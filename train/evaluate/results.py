@@ -21,7 +21,10 @@ _LAYERS = ("reflectance", "shading")
 def results_contender(folder: Path, protocol: Protocol, encoding: str | None = None) -> Contender:
     """Every image must have a result, since a table over other cases would not compare."""
     files = _matched(folder, [name for case in protocol.cases for name in case.image_names])
-    notes = {f"{folder}: what its tool was trained on is unknown. Its files are {decoding(encoding)}."}
+    notes = {
+        f"{folder}: it is not known whether its tool was trained on these cases. "
+        f"Its files are {decoding(encoding)}."
+    }
 
     def layers(name: str, image: np.ndarray) -> Layers:
         found = {}
@@ -34,7 +37,7 @@ def results_contender(folder: Path, protocol: Protocol, encoding: str | None = N
             found[layer] = _at_size(read, image, path)
         for layer, other in (_LAYERS, _LAYERS[::-1]):
             if layer not in found:
-                notes.add(f"{folder}: a missing {layer} is the image over the {other}.")
+                notes.add(f"{folder}: where the {layer} is missing, it is the image divided by the {other}.")
                 found[layer] = shading_by_division(image, found[other] / max(found[other].max(), 1e-20))
         return Layers(found["reflectance"], found["shading"])
 

@@ -5,7 +5,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from train.data.datasets.rooms import View
+from train.data.datasets.rooms import RoomView
 from train.evaluate.layered import FIDELITY_RULE, fidelity
 from train.evaluate.protocol import Case, Protocol, Trial, Unscorable, content_hashes
 from unshade.image.colour import linear_to_srgb, srgb_to_linear
@@ -13,7 +13,7 @@ from unshade.layers import Layers
 from unshade.metrics import brightness_error, colour_error, detail_error
 
 
-def rooms_protocol(views: list[View]) -> Protocol:
+def rooms_protocol(views: list[RoomView]) -> Protocol:
     rules = [
         "Input: each lighting by itself, linear, at its own size, with no mask. Lighting 0 is first turned "
         "into a camera's JPEG: exposed to put the 97th percentile at 0.8, clipped, and saved at quality 92.",
@@ -43,7 +43,7 @@ def as_jpeg(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return srgb_to_linear(cv2.imdecode(packed, cv2.IMREAD_COLOR_RGB) / 255)
 
 
-def _read(view: View) -> Trial:
+def _read(view: RoomView) -> Trial:
     frames, reflectance, valid = view.read()
     if not frames[0][valid].any():
         raise Unscorable("it has no valid pixel that is lit")

@@ -27,7 +27,7 @@ def store_protocol(store: Store, split: str) -> Protocol:
     notes = []
     scored = real_if_any(scenes)
     if virtual := len(scenes) - len(scored):
-        notes.append(f"{virtual} virtual scene(s) are left out, so that these figures are of real ones.")
+        notes.append(f"{virtual} virtual scene(s) are left out, since there are real ones to score.")
     elif scored[0].virtual:
         notes.append("Every scene is virtual: these figures say nothing of real photographs.")
     rules = [

@@ -53,14 +53,14 @@ class Report:
         """Which row is best, and whether its lead is more than the choice of cases could give it."""
         best, second = self.ranking()[:2]
         column, leads = self.protocol.ranked_by, self._ranked_scores(second) - self._ranked_scores(best)
-        said = f"From one photograph, {best.name} has the best {column}."
+        said = f"From one photograph, {best.name} scores best on {column}."
         if len(leads) < 2 or not np.isfinite(leads).all():
             return said
         margin, figure = 2 * leads.std(ddof=1) / math.sqrt(len(leads)), score_of(column).figure
         return (
-            f"{said} It leads {second.name} by {figure(leads.mean())}, which is "
-            f"{'more' if leads.mean() > margin else 'no more'} than the {figure(margin)} "
-            f"(two standard errors) that a clear lead needs on these {len(leads)} cases."
+            f"{said} It leads {second.name} by {figure(leads.mean())}. "
+            f"On these {len(leads)} cases a lead needs {figure(margin)} (two standard errors) "
+            f"to count, so this one {'is clear' if leads.mean() > margin else 'may be chance'}."
         )
 
     def _ranked_scores(self, row: Row) -> np.ndarray:

@@ -15,7 +15,7 @@ from unshade.image.sheet import exposed
 
 _SIDE = 360
 _SQUARE = 6
-_MASKED = np.array([[200, 90, 200], [120, 50, 120]], np.uint8)
+_MASKED = np.array([[150, 115, 165], [110, 85, 125]], np.uint8)
 
 
 class Picture(NamedTuple):

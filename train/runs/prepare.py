@@ -65,7 +65,7 @@ def open_run(
         raise UnshadeError(f"{path} holds no run to resume: check the name")
     elif folder and folder.is_used():
         cure = "add --resume to go on with it, or " if folder.record.exists() else ""
-        raise UnshadeError(f"{path} is in use: {cure}choose another --out")
+        raise UnshadeError(f"{path} already holds files: {cure}choose another --out")
     network = cast(Trainable, _starting_model(options).network)
     source = find_source(options)
     schedule = make_schedule(options, network.default_recipe, source.scenes)
@@ -98,6 +98,8 @@ def write_pack(options: Options, renders: int, path: Path) -> None:
     if path.exists():
         raise UnshadeError(f"{path} exists: remove it, or choose another name")
     source = find_source(options)
+    if not options.synthetic:
+        sources.require_own_renders(renders)
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=path.parent, prefix=".packing-") as scratch:
         pack(source.freeze(Path(scratch), Allowance(renders)), path)
@@ -123,9 +125,8 @@ def find_source(options: Options) -> Source:
         return sources.freeze_examples(examples, folder, options.size, allowance)
 
     def freeze(folder: Path, allowance: Allowance) -> Snapshot:
-        # First, as it fails at once without a renderer.
-        synthetic = freeze_synthetic(folder, allowance.share_of_time(0.6))
-        return Snapshot(options.size, freeze_real(folder, allowance), synthetic)
+        real = freeze_real(folder, allowance.share_of_time(0.7))  # first, as they are what the run is for
+        return Snapshot(options.size, real, freeze_synthetic(folder, allowance))
 
     return Source(count, freeze)
 
@@ -164,10 +165,14 @@ def _starting_model(options: Options) -> Model:
         )
     model = load_trainable(options.start, cpu, options.network)
     if model.recipe != options.recipe:
-        raise UnshadeError(f"--start {options.start} is of the {model.recipe} recipe: name a default one")
+        raise UnshadeError(
+            f"--start {options.start} was trained with the {model.recipe} recipe, which always starts from scratch: "
+            "name a run of the default recipe"
+        )
     if model.card.solver and options.solver is None:
         raise UnshadeError(
-            f"--start {options.start} uses the solver: add --solver-settings, --solver or --no-solver"
+            f"--start {options.start} was trained with the bilateral solver: "
+            "say whether this run uses it, with --solver-settings, --solver or --no-solver"
         )
     return model
 

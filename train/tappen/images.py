@@ -39,7 +39,7 @@ def labelled(
         step, brightness = view.derivative, between(view.log_grey)
         known = (step != 0) & np.isfinite(truth)
         share = np.divide(truth, step, out=np.zeros_like(step), where=known).clip(0, 1)
-        # Errors in grain cancel when integrated, but those along an edge add up; bright ones show most.
+        # Errors in noise cancel when integrated, but those along an edge add up. Bright edges matter most.
         lasting = np.clip(np.sign(step) * view.gradient[0], np.abs(step) / 10, np.abs(step))
         size = np.minimum(lasting, 0.4) * np.sqrt(np.minimum(np.abs(step), 0.5) + 0.03)
         weight = known * size * np.exp(np.minimum(brightness, 0) / 2)
@@ -64,7 +64,7 @@ def from_frames(frames: Sequence[np.ndarray], valid: Sequence[np.ndarray]) -> It
 
 
 def _steady_part(stack: np.ndarray) -> np.ndarray:
-    """The median over the lights, fading to nothing as they stray from it by its own size."""
+    """The median over the lights, scaled down to zero as their spread approaches the median's size."""
     median = median_of_valid(stack)
     count = np.isfinite(stack).sum(axis=0)
     # Pooled with its neighbours, since a few lights can agree at one pixel by chance.

@@ -88,7 +88,7 @@ def synthetic_samples(surfaces: int, seed: int) -> list[Sample]:
     with progress_bar() as bar:
         for index in bar.track(range(surfaces), description="making images"):
             rng = np.random.default_rng([seed, _TRAINING, index])
-            # Busy images give more derivatives, but not so many more that quiet ones go unheard.
+            # Images with many edges give more derivatives, but not so many that plain ones stop counting.
             samples += [draw(way, int(2000 * np.sqrt(way.weight.mean())), rng) for way in mixed_images(rng)]
     return samples
 

@@ -1,4 +1,4 @@
-"""A store's scenes, as a source of labels and as a measure of what those gain."""
+"""A store's scenes, which give real labels and show whether those labels help."""
 
 from dataclasses import replace
 from itertools import islice

@@ -1,4 +1,4 @@
-"""Lumpy, creased surfaces under one lamp: height fields, which light in milliseconds."""
+"""Lumpy, creased surfaces under one lamp: height fields, which take milliseconds to shade."""
 
 from dataclasses import dataclass
 

@@ -19,7 +19,7 @@ class System:
         matrix = grid.matrix(confidence, smoothness)
         self.grid = grid
         self.energy_limit = (_ENERGY_SLACK * tolerance) ** 2
-        # Where confidence is low, energy bounds nothing and the estimate stands alone.
+        # Where confidence is low, energy does not bound the error, so only the estimate can.
         self.limit = (tolerance / (1 if confidence is None else grid.kernels.UNDERSTATEMENT)) ** 2
         self.multiply = grid.kernels.multiplier(matrix)
         self.precondition = grid.kernels.preconditioner(matrix)

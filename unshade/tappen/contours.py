@@ -11,11 +11,11 @@ NO_CONTOUR = 0.03
 MOST_BETA = 0.95
 _STRONGEST = 0.3
 _MOST_REPEATED = 1.5
-"""Neighbours can give back only so much evidence, so a confident label keeps the rest."""
+"""Only this much of a label's evidence is weakened by `overlap`, so a confident label stays confident."""
 
 
 def along_contours(evidence: np.ndarray, view: View, compatibility: Compatibility) -> np.ndarray:
-    """Each x derivative's probability of paint, once its neighbours have had their say."""
+    """Each x derivative's probability of paint, after propagation along contours."""
     beta_x, beta_y = betas(view, compatibility)
     x, y = np.pad(2 * beta_x - 1, ((0, 0), (1, 1))), np.pad(2 * beta_y - 1, ((1, 1), (0, 0)))
     ties = x[:, 1:] + x[:, :-1] + y[1:] + y[:-1]

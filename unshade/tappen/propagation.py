@@ -25,7 +25,7 @@ def propagate(
     """Each node's probability of paint, (H, W), from its own log odds and its neighbours'.
 
     Neighbours along x, (H, W-1), and along y, (H-1, W), have the compatibility
-    [[beta, 1-beta], [1-beta, beta]], with beta from 0.5 to just under 1. A square rests while its
+    [[beta, 1-beta], [1-beta, beta]], with beta from 0.5 to just under 1. A square is skipped while its
     messages change by less than `tolerance`, so the time goes to the contours.
     """
     # Two rings of unconnected nodes give every real side two squares, and each of those its neighbours.
@@ -54,7 +54,7 @@ def _sweep(
     sweeps: int,
     tolerance: float,
 ) -> None:
-    """Visit the restless squares, in alternate directions so that news travels both ways."""
+    """Visit the squares whose messages still change, in alternate directions to spread evidence both ways."""
     rows, columns = coupled.shape
     restless = coupled.copy()
     fields, sides = np.empty(4), np.empty((4, 3))

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
 from train.data.datasets.example import find, require
-from unshade.errors import UnshadeError
+from unshade.errors import UnshadeError, explain
 from unshade.metrics import Judgements
 
 PHOTOGRAPHS = 5230
@@ -86,8 +86,7 @@ def _parse(path: Path) -> _Annotation:
     try:
         return _Annotation.model_validate(json.loads(path.read_bytes()))
     except ValidationError as error:
-        first = error.errors()[0]
-        problem = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        problem = explain(error)
     except ValueError as error:
         problem = str(error)
     raise UnshadeError(f"{path} is not an IIW annotation ({problem}): download it again")

@@ -10,7 +10,7 @@ from unshade.files import read_image, read_mask
 
 
 @dataclass(frozen=True)
-class View:
+class RoomView:
     """A folder with 0.exr, 1.exr and so on, reflectance.exr and mask.png."""
 
     folder: Path
@@ -28,14 +28,14 @@ class View:
         return frames, reflectance, valid
 
 
-def room_views(folder: Path) -> list[View]:
+def room_views(folder: Path) -> list[RoomView]:
     """Every view, or none if the layout is another."""
     first_frames = find(folder, "0.exr", depth=1)
     if not any(path.with_name("reflectance.exr").exists() for path in first_frames):
         return []
     folders = sorted({path.parent for path in first_frames + find(folder, "reflectance.exr", depth=1)})
     last = max(int(path.stem) for view in folders for path in view.glob("*.exr") if path.stem.isdecimal())
-    views = [View(view, tuple(view / f"{number}.exr" for number in range(last + 1))) for view in folders]
+    views = [RoomView(view, tuple(view / f"{number}.exr" for number in range(last + 1))) for view in folders]
     for view in views:
         require(*view.lightings, view.folder / "reflectance.exr", view.folder / "mask.png")
     return views

@@ -163,7 +163,7 @@ def _pivot(graph: _Graph, star: _Star, column: np.ndarray, vertex: int) -> float
 
 @_inner
 def _rejoin(graph: _Graph, star: _Star, column: np.ndarray, total: float, chance: float) -> None:
-    """Swing each link round, from the eliminated vertex to another of its neighbours."""
+    """Move each link's end from the eliminated vertex to another of its neighbours."""
     count = len(column)
     for place, entry in enumerate(column):
         end = star.ends[place]

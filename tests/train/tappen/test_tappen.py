@@ -7,6 +7,7 @@ from train.tappen.boosting import adaboost, boost_trees
 from train.tappen.images import from_frames
 from train.tappen.learn import train_tappen
 from train.tappen.real import RealScenes
+from train.tappen.simplex import minimise
 from train.tappen.surfaces import Surface, light_surface
 from unshade import UnshadeError, decompose, read_image
 from unshade.tappen import TappenOptions
@@ -77,3 +78,9 @@ def test_training_learns_from_accepted_real_training_scenes_only(tmp_path):
     assert not np.allclose(own, decompose(image, "tappen").shading)
     with pytest.raises(UnshadeError, match="--overwrite"):
         train_tappen(out)
+
+
+def test_the_simplex_search_finds_a_minimum_and_keeps_to_its_bounds():
+    simplex, bounds = np.array([[0, 0], [0.1, 0], [0, 0.1]]), np.array([(-5, 5), (-5, 1)])
+    found = minimise(lambda point: np.square(point - [-2, 3]).sum(), simplex, bounds, 150)
+    np.testing.assert_allclose(found, [-2, 1], atol=1e-2)
