@@ -39,7 +39,7 @@ class Coverage:
 def light_coverage(frames: Sequence[np.ndarray]) -> Coverage:
     """From linear (H, W, 3) frames of one scene."""
     stack = np.array([np.maximum(shrink(frame, LONG_SIDE), 0) for frame in frames])
-    levels = np.float32([_well_lit(grey(frame)) for frame in stack])
+    levels = np.array([_well_lit(grey(frame)) for frame in stack], np.float32)
     stack /= np.maximum(levels, DIMMEST_FRAME * levels.max())[:, None, None, None]
     greys = grey(stack)
     brightest = np.take_along_axis(stack, greys.argmax(0)[None, ..., None], 0)[0]

@@ -57,7 +57,7 @@ def tint(mask: np.ndarray, colour: tuple[float, float, float], opacity: float = 
 def shadow_map(pixels: np.ndarray, shadow: np.ndarray) -> np.ndarray:
     """The picture in grey, with its shadows in violet."""
     brightness = grey(exposed(pixels))[..., None]
-    return np.where(shadow[..., None], np.float32(VIOLET) * (0.4 + 3 * brightness), brightness)
+    return np.where(shadow[..., None], np.array(VIOLET, np.float32) * (0.4 + 3 * brightness), brightness)
 
 
 def histogram(pixels: np.ndarray) -> list[list[int]]:

@@ -29,11 +29,11 @@ export function inTurn(step, label = "Waiting for the server…") {
 
 /** A step belongs to the scene and frame that were on screen at the press. If the page has moved on, it is ignored. */
 function onScene(step, label) {
-  const { scene, frameId, shownAt } = state;
-  const ignore = () => toast("The extra press was ignored.", { below: true });
+  const { scene, frameId } = state;
+  const pressedAt = performance.now();
+  const wasSeen = () => state.scene?.id === scene.id && pressedAt - state.shownAt >= GLANCE_MS;
   if (scene.shooting) return toast("This scene is still being shot. Answer in the terminal.");
-  if (shownAt === null || performance.now() - shownAt < GLANCE_MS) return ignore();
-  return inTurn(() => (state.scene?.id === scene.id ? step(scene, frameId) : ignore()), label);
+  return inTurn(() => (wasSeen() ? step(scene, frameId) : toast("The extra press was ignored.", { below: true })), label);
 }
 
 export async function save(action) {
@@ -55,7 +55,7 @@ async function decide({ id, name, frames }, decision) {
   await save({ do: "decide", scene: id, decision, seen: frames.map((frame) => frame.id) });
   toast(`${decision === "accepted" ? "Accepted" : "Rejected"} ${name}. ${whatIsLeft()}`);
   const typing = document.activeElement.matches("aside input, aside textarea");
-  if (nextId(id) && !typing) await open(nextId(id), { shownAt: null });
+  if (nextId(id) && !typing) await open(nextId(id), { shownAt: Infinity });
 }
 
 export const reject = () => onScene((scene) => decide(scene, "rejected"));

@@ -22,7 +22,7 @@ export function advise({ scene, frameId }) {
   if (scene.tooFew) return { lead: "reject", text: "Training needs two frames. Reject the scene, or restore a dropped frame." };
   if (flagged) return remedyAdvice(flagged, selected);
   const kept = counted(scene.frames.filter(({ status }) => status === "accepted").length, "frame");
-  const slight = scene.frames.some(({ fixable }) => fixable) ? " If you can see a shift, Fix registers it." : "";
+  const slight = scene.frames.some(({ fixable, flags }) => fixable && !flags.length) ? " If you can see a shift, Fix registers it." : "";
   return { lead: "next", text: `Nothing needs doing: training gets ${kept} of this scene.${slight}` };
 }
 

@@ -12,7 +12,7 @@ export const state = {
   brushRadius: 18,
   erasing: false,
   stroke: null,
-  shownAt: -Infinity, // when a scene that opened by itself was drawn; null until it is
+  shownAt: -Infinity, // when a scene that opened by itself was drawn; Infinity until it is
   undo: null,
   redo: null,
   shoot: null, // with `capture scene --watch`: the ids of its scene and newest frame, once there is one

@@ -20,7 +20,8 @@ async function fetchNews() {
   const starting = revision === null;
   const shot = shoot?.frame !== state.shoot?.frame;
   revision = news.revision;
-  if (!starting && !shot && !scenes.length && undo === state.undo && redo === state.redo) return;
+  const stale = state.scene && state.scene !== details.get(state.scene.id)?.scene;
+  if (!(starting || shot || stale || scenes.length || undo !== state.undo || redo !== state.redo)) return;
   const arrivals = starting ? [] : scenes.filter(({ id }) => !outlines.has(id));
   scenes.forEach((scene) => outlines.set(scene.id, scene));
   arrivals.forEach((scene) => unseen.add(scene.id));

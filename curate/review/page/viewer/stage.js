@@ -87,7 +87,7 @@ function paint() {
   }
   if (state.view === "set") drawHistogram();
   const isOver = ({ drawn, layers }) => drawn || !layers.length || layers.some(hasFailed);
-  if (state.shownAt === null && stage.some(isOver)) state.shownAt = performance.now();
+  if (state.shownAt === Infinity && stage.some(isOver)) state.shownAt = performance.now();
 }
 
 function loupeField([x, y], scale) {

@@ -134,6 +134,15 @@ def test_each_flag_names_its_remedy_and_that_button_leads(page, store):
     press(page, "a", until="Accepted black")
 
 
+def test_a_double_press_cannot_accept_a_black_frame_that_no_check_has_seen(remote_page, forward, store):
+    shoot(store, "black", 3, black=True)
+    choose(remote_page, "black")
+    with forward.stalled():
+        remote_page.keyboard.type("aa")
+    expect(remote_page.locator("#toast")).to_contain_text("ignored")
+    assert decisions(store) == {} and store.scene("black").status == "review"
+
+
 def test_dropping_the_first_of_two_frames_with_one_light_clears_the_flag(page, store):
     frames = lit_frames(4)
     scene = add_set(store, "twice", [*frames, frames[0] * 0.9])
