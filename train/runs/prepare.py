@@ -166,7 +166,7 @@ def _starting_model(options: Options) -> Model:
     model = load_trainable(options.start, cpu, options.network)
     if model.recipe != options.recipe:
         raise UnshadeError(
-            f"--start {options.start} was trained with the {model.recipe} recipe, which always starts from scratch: "
+            f"--start {options.start} was trained with the {model.recipe} recipe, which starts from scratch: "
             "name a run of the default recipe"
         )
     if model.card.solver and options.solver is None:

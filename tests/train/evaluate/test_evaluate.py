@@ -221,7 +221,7 @@ def test_rooms_are_scored_from_arrays_in_any_layout_and_never_trained_on(tmp_pat
     assert "theirs (best)" in page and "higher is better" in page and "standard errors" in page
     shown = cv2.imdecode(np.frombuffer(b64decode(re.search('base64,(.*?)"', page)[1]), np.uint8), 1)
     blue, green, red = shown[:, :16].mean((0, 1))
-    assert min(red, blue) > 2 * green
+    assert min(red, blue) > green + 20
 
     for spoilt, said in [
         (np.full((40, 60), np.nan), "NaN"),
