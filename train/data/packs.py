@@ -11,9 +11,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file
 
-from train.data.snapshot import MANIFEST, Snapshot, write_real_scene
+from train.data.snapshot import MANIFEST, Snapshot, write_layers, write_real_scene
 from train.data.sources import linked
 from unshade.atomic import atomic_path
 from unshade.cli.terminal import progress_bar
@@ -75,8 +75,7 @@ def _unpacked(archive: zipfile.ZipFile, snapshot: Snapshot) -> Snapshot:
         stacks = {
             n: np.array(layers(scene.path, n), np.float16) for n in ("reflectance", "shading", "highlights")
         }
-        with atomic_path(scene.path) as scratch:
-            save_file(stacks | {"valid": layers(scene.path, "valid")[0] > 0}, scratch)
+        write_layers(scene.path, stacks | {"valid": layers(scene.path, "valid")[0] > 0})
     real = []
     for shot in snapshot.real:
         valid = [mask > 0 for mask in layers(shot.path, "valid0")]

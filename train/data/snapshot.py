@@ -13,7 +13,7 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import PlainSerializer, TypeAdapter
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from unshade.atomic import atomic_path
 from unshade.errors import UnshadeError
@@ -99,6 +99,12 @@ def _name(path: Path) -> str:
     return PureWindowsPath(path).name
 
 
+def write_layers(path: Path, layers: dict[str, np.ndarray]) -> None:
+    """Python does the writing, because safetensors' own error would not show that the disk is full."""
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(save({name: np.ascontiguousarray(layer) for name, layer in layers.items()}))
+
+
 def write_real_scene(path: Path, frames: list[np.ndarray], valid: list[np.ndarray]) -> int:
     """Write registered linear frames with their masks, and return the number of levels."""
     frames = [np.clip(f / np.float32(white_level(f, v)), 0, 1000) for f, v in zip(frames, valid, strict=True)]
@@ -113,6 +119,5 @@ def write_real_scene(path: Path, frames: list[np.ndarray], valid: list[np.ndarra
             break
         half = max(valid[0].shape) // 2
         frames, valid = [shrink(f, half) for f in frames], [~shrink_mask(~v, half) for v in valid]
-    with atomic_path(path) as scratch:
-        save_file(layers, scratch)
+    write_layers(path, layers)
     return level

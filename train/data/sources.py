@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from platformdirs import user_cache_path
-from safetensors.numpy import save_file
 
 from train.data.allowance import MOST_HELD_OUT, Allowance, held_out_renders, held_out_scenes, shuffled
 from train.data.crops.windows import open_layers
 from train.data.renders import RENDERS_VERSION, render_paths, render_set, rendered_files
-from train.data.snapshot import RealScene, SyntheticScene, write_real_scene
+from train.data.snapshot import RealScene, SyntheticScene, write_layers, write_real_scene
 from unshade.atomic import atomic_path
 from unshade.cli.terminal import out
 from unshade.errors import UnshadeError
@@ -148,8 +147,7 @@ def _write_example(example: "Example", path: Path, size: int) -> None:
         "highlights": np.zeros((1, *shading.shape[:2]), np.float16),
         "valid": ~shrink_mask(~layered.valid, size),
     }
-    with atomic_path(path) as scratch:
-        save_file(layers, scratch)
+    write_layers(path, layers)
 
 
 def _say_if_fewer(taken: int, offered: int, what: str) -> None:
