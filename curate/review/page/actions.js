@@ -28,10 +28,9 @@ export function inTurn(step, label = "Waiting for the server…") {
 }
 
 /** A step belongs to the scene and frame that were on screen at the press. If the page has moved on, it is ignored. */
-function onScene(step, label) {
+function onScene(press, step, label) {
   const { scene, frameId } = state;
-  const pressedAt = performance.now();
-  const wasSeen = () => state.scene?.id === scene.id && pressedAt - state.shownAt >= GLANCE_MS;
+  const wasSeen = () => state.scene?.id === scene.id && press.timeStamp - state.shownAt >= GLANCE_MS;
   if (scene.shooting) return toast("This scene is still being shot. Answer in the terminal.");
   return inTurn(() => (wasSeen() ? step(scene, frameId) : toast("The extra press was ignored.", { below: true })), label);
 }
@@ -58,10 +57,10 @@ async function decide({ id, name, frames }, decision) {
   if (nextId(id) && !typing) await open(nextId(id), { shownAt: Infinity });
 }
 
-export const reject = () => onScene((scene) => decide(scene, "rejected"));
+export const reject = (press) => onScene(press, (scene) => decide(scene, "rejected"));
 
-export const accept = () =>
-  onScene(async (scene) => {
+export const accept = (press) =>
+  onScene(press, async (scene) => {
     if (state.scene.unchecked) await save({ do: "check", scene: scene.id });
     if (state.scene.tooFew) return toast(advise(state).text);
     const spoiled = spoiledFrames(state.scene);
@@ -79,15 +78,17 @@ function sayOutcome(done) {
   toast(`${done}: ${outcome}`);
 }
 
-export const dropFrame = () =>
-  onScene(async (scene, frameId) => {
+export const dropFrame = (press) =>
+  onScene(press, async (scene, frameId) => {
     const { name, dropped } = frameOf(state.scene, frameId);
     await save({ do: dropped ? "restore" : "drop", scene: scene.id, frame: frameId });
     sayOutcome(`${dropped ? "Restored" : "Dropped"} ${name}`);
   });
 
-export const fix = () =>
-  state.scene.unchecked ? onScene(check, `Checking ${state.scene.name}…`) : onScene(fixAndCompare, `Fixing ${state.scene.name}…`);
+export function fix(press) {
+  const [step, doing] = state.scene.unchecked ? [check, "Checking"] : [fixAndCompare, "Fixing"];
+  return onScene(press, step, `${doing} ${state.scene.name}…`);
+}
 
 async function check({ id }) {
   await save({ do: "check", scene: id });
@@ -105,7 +106,7 @@ async function fixAndCompare({ id }, frameId) {
   sayOutcome(failed ? "The fix was not enough" : "Fixed");
 }
 
-export const unpaint = () => onScene((scene, frame) => save({ do: "unpaint", scene: scene.id, frame }));
+export const unpaint = (press) => onScene(press, (scene, frame) => save({ do: "unpaint", scene: scene.id, frame }));
 
 const throughHistory = (verb, done) => () =>
   inTurn(async () => {

@@ -78,19 +78,19 @@ const GROUPS = {
     erase: { keys: ["e"], label: "Erase", help: "Erase (or hold Shift)", ...toggle("erasing") },
     smaller: { keys: ["["], label: "Smaller", run: () => resizeBrush(1 / 1.3), repeats: true },
     larger: { keys: ["]"], label: "Larger", run: () => resizeBrush(1.3), repeats: true },
-    unpaint: { keys: ["c"], label: "Reset", help: "Go back to the check's mask", run: () => viewIs("mask") && unpaint() },
+    unpaint: { keys: ["c"], label: "Reset", help: "Go back to the check's mask", run: (press) => viewIs("mask") && unpaint(press) },
   },
 };
 const COMMANDS = Object.assign({}, ...Object.values(GROUPS));
 
-const run = (command) => (state.scene || command.anywhere) && command.run();
+const run = (command, press) => (state.scene || command.anywhere) && command.run(press);
 const kbd = (key) => el("kbd", {}, KEY_NAMES[key] ?? key.replace(/.$/, (last) => last.toUpperCase()));
 
 export function button(name) {
   const command = COMMANDS[name];
   const { keys, label, help } = command;
   // The second click of a double click would land on the next scene.
-  const onclick = ({ detail }) => (detail > 1 && [accept, reject].includes(command.run)) || run(command);
+  const onclick = (click) => (click.detail > 1 && [accept, reject].includes(command.run)) || run(command, click);
   return el("button", { name, title: help ?? label, onclick }, kbd(keys[0]), el("span", {}, typeof label === "string" && label));
 }
 
@@ -121,7 +121,7 @@ export function onKey(event) {
   const command = Object.values(COMMANDS).find(({ keys }) => keys.includes(keyOf(event)));
   if (!command || ($("help").open && command !== COMMANDS.help)) return;
   event.preventDefault();
-  if (!event.repeat || command.repeats) run(command);
+  if (!event.repeat || command.repeats) run(command, event);
 }
 
 function keyOf({ key, ctrlKey, metaKey, altKey, shiftKey }) {
