@@ -8,7 +8,7 @@ from typer import Argument, Context, Option
 
 from train.cli.evaluate import evaluate_command, tune_solver_command, weiss_command
 from train.cli.options import NetworkOption, SeedOption, SizeOption, SyntheticOption
-from train.cli.synth import synth_command
+from train.cli.synth import assets_command, synth_command
 from train.cli.tappen import tappen_command
 from train.config.options import Data, Options, RecipeName, read_config, read_solver_settings
 from unshade.cli.options import DeviceOption, EncodingOption
@@ -134,6 +134,7 @@ def export(
 
 
 app.command("synth")(synth_command)
+app.command("assets")(assets_command)
 app.command("evaluate")(evaluate_command)
 app.command("tappen")(tappen_command)
 app.command("tune-solver")(tune_solver_command)

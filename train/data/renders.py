@@ -1,7 +1,7 @@
-"""A synthetic set on disk: one file for each traced scene, with several lights and paint jobs.
+"""A synthetic set on disk: one file for each traced view, with several lights and paint jobs.
 
-A file holds `reflectance` (paints, H, W, 3), `shading` (lights, H, W, 3) and `highlights`
-(lights, H, W) as linear float16, and `valid` (H, W). Any paint times any mix of lights is an image.
+A file holds the fields of `unshade.render.light.trace.Trace`, with floats as float16. Only `reflectance`,
+`shading`, `highlights` and `valid` must be there, as in a set with true layers from elsewhere.
 """
 
 import time
@@ -13,29 +13,33 @@ from safetensors.numpy import save_file
 
 from unshade.atomic import atomic_path
 from unshade.cli.terminal import out, progress_bar
+from unshade.render import Assets, trace_scene
 
-RENDERS_VERSION = 1
+RENDERS_VERSION = 2
 """Raise it when the renderer changes, so that cached renders are made again."""
-SIDE = 256
-LIGHTS = 3
-PAINTS = 8
+SIZE = (432, 288)
+LIGHTS = 4
+PAINTS = 6
 SCENES_PER_SEED = 1_000_000
 
 
-def render_set(folder: Path, count: int, seed: int = 0, deadline: float = inf) -> list[Path]:
+def render_set(
+    folder: Path, count: int, seed: int = 0, deadline: float = inf, assets: Assets | None = None
+) -> list[Path]:
     """The first `count` scenes of `seed`, rendering only those that `folder` lacks, until the `deadline`."""
     paths = render_paths(folder, count, seed)
     missing = [index for index, path in enumerate(paths) if not path.exists()]
     if missing:
-        out.print(f"Rendering {len(missing)} scene(s) into {folder}, at a few seconds each.")
+        out.print(f"Rendering {len(missing)} scene(s) into {folder}, at about two seconds each.")
     with progress_bar() as bar:
         for index in bar.track(missing, description="rendering"):
             if index >= 2 and time.monotonic() > deadline:
                 return [path for path in paths if path.exists()]
             # Scene numbers below a million are left to the virtual camera.
-            layers = _rendered((seed + 1) * SCENES_PER_SEED + index)
+            scene = (seed + 1) * SCENES_PER_SEED + index
+            traced = trace_scene(scene, size=SIZE, lights=LIGHTS, paints=PAINTS, assets=assets)
             with atomic_path(paths[index]) as scratch:
-                save_file(layers, scratch)
+                save_file({name: _stored(layer) for name, layer in vars(traced).items()}, scratch)
     return paths
 
 
@@ -47,14 +51,7 @@ def rendered_files(folder: Path) -> list[Path]:
     return sorted(folder.glob("render-*.safetensors"))
 
 
-def _rendered(scene: int) -> dict[str, np.ndarray]:
-    from unshade.render import paint, trace_scene
-
-    traced = trace_scene(scene, size=(SIDE, SIDE), lights=LIGHTS)
-    rng = np.random.default_rng([scene, 1])
-    return {
-        "reflectance": np.array([paint(traced, rng) for _ in range(PAINTS)], np.float16),
-        "shading": traced.shading.clip(0, 1000).astype(np.float16),
-        "highlights": traced.highlights.clip(0, 1000).astype(np.float16),
-        "valid": traced.valid,
-    }
+def _stored(layer: np.ndarray) -> np.ndarray:
+    if layer.dtype == bool:
+        return layer
+    return np.ascontiguousarray(np.nan_to_num(layer).clip(0, 1000), np.float16)

@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from importlib.util import find_spec
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,7 +18,6 @@ from unshade.atomic import atomic_path
 from unshade.cli.terminal import out
 from unshade.errors import UnshadeError
 from unshade.image.resize import shrink, shrink_mask
-from unshade.render import load_renderer
 
 if TYPE_CHECKING:
     from db import Scene, Store
@@ -84,10 +84,10 @@ def own_renders(allowance: Allowance) -> list[Path]:
 def require_own_renders(count: int) -> None:
     if all(path.exists() for path in render_paths(_render_cache(), count)):
         return
-    try:
-        load_renderer()
-    except UnshadeError as error:
-        raise UnshadeError(f"{error}, or bring renders with --synthetic or --snapshot") from error
+    if not find_spec("numba"):
+        raise UnshadeError(
+            "rendering needs Numba: `pip install numba`, or bring renders with --synthetic or --snapshot"
+        )
 
 
 def _render_cache() -> Path:

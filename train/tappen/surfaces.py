@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from unshade.image.resize import shrink
-from unshade.render import Trace, paint
+from unshade.render.paints.inks import inked
 from unshade.render.patterns import SIDE, log_uniform, noise, relief
 from unshade.tappen.view import blur
 
@@ -46,8 +46,10 @@ def make_surface(rng: Generator) -> Surface:
 def paint_surface(surface: Surface, rng: Generator, plain: float = 0.3) -> np.ndarray:
     """Linear reflectance at the image's size."""
     uv = np.dstack([_X, _Y]) + 0.03 * surface.normals[..., :2]
-    unused = np.empty(0)
-    return paint(Trace(surface.objects, uv * rng.uniform(0.8, 1.2), unused, unused, unused), rng, plain)
+    uv, reflectance = np.float32(uv * rng.uniform(0.8, 1.2)), np.empty((SIDE, SIDE, 3), np.float32)
+    for number in np.unique(surface.objects):
+        reflectance[surface.objects == number] = inked(uv[surface.objects == number], rng, plain)
+    return shrink(reflectance, IMAGE_SIDE).clip(0.01, 0.95)
 
 
 def mondrian(rng: Generator) -> np.ndarray:

@@ -1,34 +1,18 @@
-"""Random shapes about a unit in radius, each a list of quad grids."""
+"""Random shapes about a unit in radius, for the things in a scene."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
+from unshade.render.meshes import Material, Shape, grid, joined, placed, unit_square
 from unshade.render.patterns import log_uniform, noise, relief
 
-
-@dataclass(frozen=True)
-class Grid:
-    points: np.ndarray
-    """(rows, columns, 3)."""
-    uv: np.ndarray
-    """(rows, columns, 2): where each point falls on a pattern."""
-
-
-Shape = list[Grid]
-
-
-def placed(shape: Shape, scale: object = 1.0, turn: object = (0, 0, 0), at: object = (0, 0, 0)) -> Shape:
-    """Scaled, turned about the axis `turn` by its length, then moved."""
-    rotation = cv2.Rodrigues(np.asarray(turn, float))[0]
-    return [replace(g, points=(g.points * np.asarray(scale)) @ rotation.T + np.asarray(at)) for g in shape]
-
-
-def _unit_square(rows: int, columns: int) -> np.ndarray:
-    return np.dstack(np.meshgrid(np.linspace(0, 1, columns), np.linspace(0, 1, rows)))
+Span = tuple[float, float]
+_WRAP = np.array([[0.45, 0], [0, 0.45], [0.25, 0.2]])
+"""Projects a pattern through a lump, so that it has no seam."""
 
 
 def _heights(field: np.ndarray, rows: int, columns: int) -> np.ndarray:
@@ -37,24 +21,33 @@ def _heights(field: np.ndarray, rows: int, columns: int) -> np.ndarray:
 
 def panel() -> Shape:
     """A flat square in the xy plane."""
-    uv = _unit_square(2, 2)
-    return [Grid(np.dstack([2 * uv - 1, np.zeros((2, 2))]), uv)]
+    uv = unit_square(2, 2)
+    return [grid(np.dstack([2 * uv - 1, np.zeros((2, 2))]), uv)]
 
 
 def sheet(rng: Generator, detail: int, depth: float = 1.0) -> Shape:
     """A square of cloth, paper, plaster or relief in the xy plane."""
-    uv = _unit_square(detail, detail)
+    uv = unit_square(detail, detail)
     height = relief(rng) + rng.choice([0, 0.5]) * relief(rng).T
-    return [Grid(np.dstack([2 * uv - 1, 2 * depth * _heights(height, detail, detail)]), uv)]
+    return [grid(np.dstack([2 * uv - 1, 2 * depth * _heights(height, detail, detail)]), uv)]
 
 
-def box(rng: Generator, detail: int = 0) -> Shape:
-    (face,) = placed(panel(), at=(0, 0, 1))
-    turns = [(0, quarter * np.pi / 2, 0) for quarter in range(4)] + [(np.pi / 2, 0, 0), (-np.pi / 2, 0, 0)]
-    return [replace(placed([face], turn=turn)[0], uv=face.uv + rng.random(2)) for turn in turns]
+_TURNS = [(0, quarter * np.pi / 2, 0) for quarter in range(4)] + [(np.pi / 2, 0, 0), (-np.pi / 2, 0, 0)]
+_CUBE = joined([placed(placed(panel(), at=(0, 0, 1)), turn=turn)[0] for turn in _TURNS])
 
 
-def _revolved(radius: np.ndarray, height: np.ndarray) -> np.ndarray:
+def box(rng: Generator) -> Shape:
+    """A cube with another part of the pattern on each side."""
+    return [replace(_CUBE, uv=_CUBE.uv + rng.random((6, 2)).repeat(4, 0))]
+
+
+def slab(material: Material, x: Span, y: Span, z: Span) -> Shape:
+    """The box that reaches from the first to the second number along each axis."""
+    low, high = np.array([x, y, z], np.float32).T
+    return [replace(_CUBE, points=low + (_CUBE.points + 1) / 2 * (high - low), material=material)]
+
+
+def revolved(radius: np.ndarray, height: np.ndarray) -> np.ndarray:
     angle = np.linspace(0, 2 * np.pi, radius.shape[1])
     radius = np.hstack([radius[:, :-1], radius[:, :1]])
     return np.dstack([radius * np.sin(angle), np.broadcast_to(height, radius.shape), -radius * np.cos(angle)])
@@ -63,7 +56,7 @@ def _revolved(radius: np.ndarray, height: np.ndarray) -> np.ndarray:
 def blob(rng: Generator, detail: int) -> Shape:
     """Anything from a cushion or a fruit to a rock."""
     latitude = np.linspace(0, np.pi, detail)[:, None]
-    ball = _revolved(np.sin(latitude).repeat(2 * detail, 1), np.cos(latitude))
+    ball = revolved(np.sin(latitude).repeat(2 * detail, 1), np.cos(latitude))
     squareness = rng.choice([2, 2, 2, 3, 5, 10])
     radius = (np.abs(ball) ** squareness).sum(2) ** (-1 / squareness)
     waves = np.sin(ball @ rng.normal(0, rng.uniform(1, 3), (3, 8)) + rng.uniform(0, 7, 8)).sum(2)
@@ -73,7 +66,7 @@ def blob(rng: Generator, detail: int) -> Shape:
         carving[:, -1] = carving[:, 0]
         radius += 2.5 * np.sin(latitude) * carving
     points = ball * radius[..., None]
-    return [Grid(points, points @ [[0.45, 0], [0, 0.45], [0.25, 0.2]])]
+    return [grid(points, points @ _WRAP)]
 
 
 def vessel(rng: Generator, detail: int) -> Shape:
@@ -84,11 +77,11 @@ def vessel(rng: Generator, detail: int) -> Shape:
         profile * rng.choice([0, 0.1, 0.25]) + height * rng.normal(0, 0.15)
     )
     radius = radius + rng.choice([0, 0, 2]) * _heights(relief(rng), detail, detail)
-    outside, inside = _revolved(radius, height), _revolved(radius * 0.92, height)
+    outside, inside = revolved(radius, height), revolved(radius * 0.92, height)
     opening = rng.choice([0, 1])
     rim = np.stack([outside[-1], inside[-1] * [opening, 1, opening]])
-    uv = _unit_square(detail, detail) * [2, 1]
-    return [Grid(outside, uv), Grid(inside, uv * 0), Grid(rim, uv[:2] * 0)]
+    uv = unit_square(detail, detail) * [2, 1]
+    return [grid(outside, uv), grid(inside, uv * 0), grid(rim, uv[:2] * 0)]
 
 
 def cord(rng: Generator, detail: int) -> Shape:
@@ -103,7 +96,7 @@ def cord(rng: Generator, detail: int) -> Shape:
     angle = np.linspace(0, 2 * np.pi, 16)
     radius = log_uniform(rng, 0.03, 0.25) * np.sin(np.pi * along).clip(1e-4) ** 0.3
     points = path[:, None] + radius[..., None] * (np.stack([np.cos(angle), np.sin(angle)], 1) @ frame)
-    return [Grid(points, _unit_square(detail, 16) * [0.3, 1])]
+    return [grid(points, unit_square(detail, 16) * [0.3, 1])]
 
 
 def figure(rng: Generator, detail: int) -> Shape:
@@ -113,18 +106,18 @@ def figure(rng: Generator, detail: int) -> Shape:
         at = rng.normal(size=3)
         at *= rng.uniform(0.4, 0.75) / np.linalg.norm(at)
         parts += placed(blob(rng, detail // 2), rng.uniform(0.1, 0.42, 3), rng.normal(size=3), at)
-    return [Grid(g.points, g.points @ [[0.45, 0], [0, 0.45], [0.25, 0.2]]) for g in parts]
+    return [replace(part, uv=part.points @ _WRAP) for part in parts]
 
 
 def foliage(rng: Generator, detail: int) -> Shape:
-    uv = _unit_square(7, 3)
+    uv = unit_square(7, 3)
     across, along = 2 * uv[..., 0] - 1, 2 * uv[..., 1] - 1
     leaf = [
-        Grid(np.dstack([0.4 * across * (1.01 - along**2), along, 0.3 * (along**2 + across**2)]), uv * 0.3)
+        grid(np.dstack([0.4 * across * (1.01 - along**2), along, 0.3 * (along**2 + across**2)]), uv * 0.3)
     ]
     size = rng.uniform(0.2, 0.5)
     leaves = [placed(leaf, size, rng.normal(0, 2, 3), rng.normal(0, 0.4, 3)) for _ in range(int(9 / size))]
-    return [grid for (grid,) in leaves]
+    return [joined([leaf for (leaf,) in leaves])]
 
 
 def _tilted_sheet(rng: Generator, detail: int) -> Shape:

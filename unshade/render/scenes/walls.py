@@ -1,0 +1,177 @@
+"""The walls of a room, with their windows, doors, mouldings and pictures.
+
+A wall is built along x with the room towards z, and then turned into place.
+"""
+
+import itertools
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from unshade.render.assets import Assets
+from unshade.render.meshes import Material, Shape, grid, made_of, placed
+from unshade.render.scenes import props
+from unshade.render.scenes.props import frame, material
+from unshade.render.scenes.shapes import Span, panel, slab
+
+
+@dataclass(frozen=True)
+class Style:
+    """What the walls of one room have in common."""
+
+    height: float
+    thickness: float
+    paint: Material
+    trim: Material
+    skirting: float
+    cornice: float
+    dado: float
+    """The height of panelling or tiles on the lower wall, or 0."""
+    lower: Material
+
+    @classmethod
+    def random(cls, rng: Generator) -> "Style":
+        trim = material(rng, "trim", 0.6, 0)
+        return cls(
+            rng.uniform(2.4, 3.6),
+            rng.uniform(0.1, 0.35),
+            material(rng, "wall", 0.2, 0.2),
+            trim,
+            rng.choice([0.06, 0.1, 0.2]),
+            rng.choice([0, 0, 0.06, 0.16]),
+            rng.uniform(0.7, 1.4) * (rng.random() < 0.25),
+            trim if rng.random() < 0.5 else material(rng, "wall", 0.6),
+        )
+
+
+@dataclass
+class Wall:
+    shape: Shape = field(default_factory=list)
+    windows: list[tuple[Span, Span]] = field(default_factory=list)
+    taken: list[Span] = field(default_factory=list)
+    """Where nothing tall should stand or hang."""
+
+    def is_free(self, left: float, right: float) -> bool:
+        return not any(left < end and start < right for start, end in self.taken)
+
+
+def wall(rng: Generator, assets: Assets, style: Style, half: float, windows: int) -> Wall:
+    """A wall from -`half` to `half`."""
+    built, reach = Wall(), half + style.thickness
+    paint = style.paint if rng.random() < 0.85 else material(rng, "wall", 0.2, 0.3)
+    width = min(rng.uniform(0.7, 2.6), 1.5 * half / max(windows, 1))
+    y = (
+        rng.choice([0.22, rng.uniform(0.6, 1.2), rng.uniform(0.6, 1.2)]),
+        style.height - rng.uniform(0.25, 0.6),
+    )
+    middles = (np.arange(windows) - (windows - 1) / 2) * 1.9 * half / max(windows, 1)
+    built.taken = [(x - width / 2, x + width / 2) for x in middles + rng.uniform(-0.1, 0.1) * half]
+    built.windows = [(x, y) for x in built.taken]
+    edges, depth = [-reach, *np.ravel(built.taken), reach], (-style.thickness, 0)
+    for x in zip(edges[::2], edges[1::2], strict=True):
+        built.shape += slab(paint, x, (-0.1, style.height + 0.1), depth) + _dado(style, x)
+    for x in built.taken:
+        built.shape += slab(paint, x, (-0.1, y[0]), depth) + slab(paint, x, (y[1], style.height + 0.1), depth)
+    if windows:
+        window = _window(rng, style, width, y)
+        built.shape += [mesh for x in built.taken for mesh in placed(window, at=(np.mean(x), 0, 0))]
+    built.shape += slab(style.trim, (-half, half), (0, style.skirting), (0, 0.02))
+    if style.cornice:
+        built.shape += _cornice(style, half)
+    for add in (_door, _pillar, _pictures, _pictures, _shelf):
+        x = rng.uniform(-half + 0.5, half - 0.5)
+        if rng.random() < 0.4 and built.is_free(x - 0.55, x + 0.55):
+            built.shape += placed(add(rng, assets, style), at=(x, 0, 0))
+            built.taken.append((x - 0.5, x + 0.5))
+    return built
+
+
+def _dado(style: Style, x: Span) -> Shape:
+    if not style.dado:
+        return []
+    shape = slab(style.lower, x, (0, style.dado), (0, 0.008))
+    shape += slab(style.trim, x, (style.dado, style.dado + 0.04), (0, 0.03))
+    if style.lower is style.trim:
+        edges = np.linspace(*x, round((x[1] - x[0]) / 0.6) + 1)
+        for span in itertools.pairwise(edges):
+            shape += props.panelled(style.trim, span, (style.skirting, style.dado), 0.005, 0.07)
+    return shape
+
+
+def _cornice(style: Style, half: float) -> Shape:
+    along = np.linspace(0, 1, 24)
+    wave = 0.08 * np.sin(along * style.height * 3.5)  # the same profile on every wall
+    out, down = style.cornice * (along + wave), style.cornice * (1 - along + wave)
+    points = [np.stack([np.full_like(out, x), style.height - down, out], 1) for x in (-half, half)]
+    return made_of([grid(np.array(points))], style.trim)
+
+
+def _window(rng: Generator, style: Style, width: float, y: Span) -> Shape:
+    """Frame, bars, sill and whatever hangs before an opening around x = 0."""
+    (low, high), side, back = y, width / 2, -style.thickness * rng.uniform(0.4, 0.8)
+    wood = style.trim if rng.random() < 0.75 else material(rng, "furniture", 0.6, 0)
+    shape = frame(wood, (-side, side), y, (back, back + 0.05), rng.uniform(0.03, 0.08))
+    bar = rng.uniform(0.008, 0.03)
+    for x in np.linspace(-side, side, rng.integers(2, 6))[1:-1]:
+        shape += slab(wood, (x - bar, x + bar), y, (back + 0.005, back + 0.04))
+    for level in np.linspace(low, high, rng.integers(2, 6))[1:-1]:
+        shape += slab(wood, (-side, side), (level - bar, level + bar), (back + 0.01, back + 0.035))
+    if rng.random() < 0.6:
+        shape += frame(
+            style.trim, (-side - 0.09, side + 0.09), (low - 0.09, high + 0.09), (-0.01, 0.025), 0.095
+        )
+    shape += slab(
+        style.trim, (-side - 0.1, side + 0.1), (low - 0.03, low + 0.005), (back, rng.uniform(0.03, 0.12))
+    )
+    hanging = rng.random()
+    if hanging < 0.15:
+        blind = placed(
+            slab(wood, (-side, side), (0, 0.003), (-0.022, 0.022)), turn=(rng.uniform(-0.6, 0.6), 0, 0)
+        )
+        for level in np.arange(low + rng.uniform(0, 0.7) * (high - low), high, rng.uniform(0.04, 0.09)):
+            shape += placed(blind, at=(0, level, -0.01))
+    elif hanging < 0.6:
+        cloth = replace(material(rng, "cloth", 0, 0.3), glows=rng.choice(["", "window"]))
+        drop, drawn = (rng.choice([0.03, max(low - 0.2, 0.03)]), high + 0.15), rng.uniform(0.1, 0.65) * side
+        for x in (-side - 0.3, -side + drawn), (side - drawn, side + 0.3):
+            shape += props.curtain(rng, x, drop, 0.17, cloth)
+    return shape
+
+
+def _door(rng: Generator, assets: Assets, style: Style) -> Shape:
+    wood = style.trim if rng.random() < 0.5 else material(rng, "furniture", 0.6, 0)
+    shape = frame(style.trim, (-0.5, 0.5), (-0.1, 2.12), (0, 0.06), 0.085)
+    border, edges = rng.choice([0, 0.07, 0.07]), np.linspace(-0.41, 0.41, rng.integers(2, 4))
+    for x in itertools.pairwise(edges):
+        for y in (0.01, 0.85), (0.85, 2.03):
+            shape += props.panelled(wood, x, y, 0.025, border)
+    return shape + slab(material(rng, "metal", 1, 0), (0.25, 0.37), (1, 1.02), (0.07, 0.09))
+
+
+def _pillar(rng: Generator, assets: Assets, style: Style) -> Shape:
+    half = rng.uniform(0.15, 0.5)
+    return slab(style.paint, (-half, half), (0, style.height), (0, rng.uniform(0.08, 0.35)))
+
+
+def _pictures(rng: Generator, assets: Assets, style: Style) -> Shape:
+    """Framed pictures, posters, a board or a mirror."""
+    shape, count = [], rng.choice([1, 1, 2, 3])
+    wood, border = material(rng, "furniture", 0.6, 0), rng.choice([0.003, 0.02, 0.05])
+    for x in (np.arange(count) - (count - 1) / 2) * 1.2 / count:
+        (half, tall), y = rng.uniform(0.3, 0.6, 2) / count**0.9, rng.uniform(1.5, 1.8)
+        finish = rng.choice(["print"] * 6 + ["mirror", "furniture"])
+        face = Material(finish, 0.01) if finish == "mirror" else material(rng, finish, 0.4, 0)
+        shape += frame(wood, (x - half, x + half), (y - tall, y + tall), (0, 0.04 + border / 2), border)
+        if finish == "print" and rng.random() < 0.4:
+            shape += slab(
+                material(rng, "ceiling", 0, 0), (x - half, x + half), (y - tall, y + tall), (0, 0.033)
+            )
+            half, tall = 0.65 * half, 0.65 * tall
+        shape += made_of(placed(panel(), (half, tall, 1), at=(x, y, 0.035)), face)
+    return shape
+
+
+def _shelf(rng: Generator, assets: Assets, style: Style) -> Shape:
+    size = (rng.uniform(0.6, 1.2), rng.choice([0.3, 0.7]), 0.24)
+    return placed(props.shelves(rng, assets, size), at=(0, rng.uniform(1.3, 1.7), 0.12))
