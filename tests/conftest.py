@@ -12,6 +12,9 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
+    # Tests need no network, and the few that want the pretrained encoder ask for it.
+    os.environ["UNSHADE_ENCODER"] = "none"
+    os.environ.setdefault("HF_HOME", str(Path.home() / ".cache/huggingface"))
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
 
 

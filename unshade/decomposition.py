@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from unshade.errors import UnshadeError
-from unshade.image.levels import white_level
+from unshade.image.levels import surface_white
 from unshade.image.rescale import enlarged, enlarged_shading, shrunk_inside
 from unshade.image.resize import WORKING_SIDE
 from unshade.layers import Layers
@@ -33,7 +33,7 @@ def decompose(
     model: "Model | str | os.PathLike[str] | None" = None,
     mask: np.ndarray | None = None,
     *,
-    coloured: bool = False,
+    coloured: bool | None = None,
     solver: bool | SolverSettings | None = None,
     tappen: "TappenOptions | None" = None,
 ) -> Layers:
@@ -44,23 +44,26 @@ def decompose(
         method: "net", "tappen" or "retinex".
         model: for "net", a run's folder or what `load_model` gave; by default the shipped model.
         mask: (H, W), true or positive where the image counts. The rest does not sway it.
-        coloured: for "net", let the shading take the colour of the light.
+        coloured: for "net", whether the shading takes the colour of the light. By default it does,
+            unless the model was not taught that.
         solver: for "net", whether, or how, the bilateral solver flattens the reflectance;
             by default as the model was trained.
         tappen: options for "tappen".
 
     Returns:
-        Layers scaled so that the brightest paint is about 0.9.
+        Layers whose reflectance is at its true level, as the network judges it. Other methods and
+        older models cannot judge that, and put their brightest paint at 0.9.
     """
-    _check_options(method, model is not None or coloured or bool(solver), tappen is not None)
+    _check_options(method, model is not None or bool(coloured or solver), tappen is not None)
     image, mask = _checked(image, mask)
     network = _model(model) if method == "net" else None
     small, inside = shrunk_inside(image, mask, network.card.working_side if network else WORKING_SIDE)
-    white = white_level(small, inside)
+    white = surface_white(small, inside)
     small, undivided = small / np.float32(white), None
     if network:
         from unshade.models.inference import network_shading
 
+        coloured = network.network.knows_colour if coloured is None else coloured
         log_shading, undivided = network_shading(network, small, inside, coloured=coloured, solver=solver)
     elif method == "tappen":
         from unshade.tappen import tappen_shading
@@ -76,11 +79,11 @@ def decompose(
     if network and network.network.absolute_scale:
         scale = white * np.exp(level)
     else:
-        scale = white * white_level(small * np.exp(-log_shading), inside) / _BRIGHTEST_PAINT
+        scale = white * surface_white(small * np.exp(-log_shading), inside) / _BRIGHTEST_PAINT
     shading = enlarged_shading(log_shading + np.float32(np.log(scale)), small, inside, image, white)
     # Dividing by a last axis of one is three times slower than by a copy with three.
-    reflectance = shading.copy() if coloured else cv2.cvtColor(shading, cv2.COLOR_GRAY2RGB)
-    layers = Layers(np.divide(image, reflectance, out=reflectance), shading)
+    divisor = shading if coloured else cv2.cvtColor(shading, cv2.COLOR_GRAY2RGB)
+    layers = Layers(np.divide(image, divisor, out=None if coloured else divisor), shading)
     if undivided is None:
         return layers
     size = image.shape[:2]

@@ -57,5 +57,7 @@ def training_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    return torch.autocast(device.type, torch.bfloat16, enabled=training_dtype(device) == torch.bfloat16)
+def mixed_precision(device: torch.device, enabled: bool = True) -> torch.autocast:
+    return torch.autocast(
+        device.type, torch.bfloat16, enabled=enabled and training_dtype(device) == torch.bfloat16
+    )

@@ -5,7 +5,7 @@ Each is a mean over images of a weighted mean over pixels. In logs no scale can 
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
+from torch.nn.functional import avg_pool2d, pad
 
 from unshade.image.gradients import both_inside, derivatives
 from unshade.models.logs import FLOOR
@@ -33,10 +33,32 @@ def layer_error(error: Tensor, weight: Tensor) -> Tensor:
     return torch.stack(within).sum(0).mean()
 
 
-def slope_error(errors: Pair, weight: Tensor) -> Tensor:
-    """The size of errors in x and y derivatives."""
+def pyramid_error(error: Tensor, weight: Tensor) -> Tensor:
+    """For each image, how much `error` varies within windows of 4, 16 and 64 pixels, and over all of it.
+
+    Each size of window is judged on means over a quarter of its side, so all but the first cost little.
+    """
+    total = _mean(_robust(_centred(error, weight, 4), 0.05), weight)
+    for share, size in (0.9, 4), (0.5, 4):
+        sums, weight = (avg_pool2d(x, 4, ceil_mode=True) for x in (error * weight, weight))
+        error = sums / (weight + 1e-6)
+        total = total + share * _mean(_robust(_centred(error, weight, size)), weight)
+        if share > 0.5:
+            total = total + 0.8 * _mean(_robust(_centred(error, weight, max(error.shape[2:])), 0.2), weight)
+    return total
+
+
+def level_error(error: Tensor, weight: Tensor, each_pixel: bool = False) -> Tensor:
+    """For each image, the size of its mean error, or the mean size of the error vector at `each_pixel`."""
+    if each_pixel:
+        return _mean((error.square().sum(1, keepdim=True) + 1e-4).sqrt(), weight)
+    return _robust(_mean(error, weight))
+
+
+def slope_error(errors: Pair, weight: Tensor, each: bool = False) -> Tensor:
+    """The size of errors in x and y derivatives, over the batch or for `each` image."""
     along_x, along_y = (_mean(_robust(e, 0.01), w) for e, w in zip(errors, both_inside(weight), strict=True))
-    return (along_x + along_y).mean()
+    return along_x + along_y if each else (along_x + along_y).mean()
 
 
 @torch.no_grad()

@@ -7,6 +7,7 @@ import torch
 from train.config.recipes import Recipe
 from train.data.batches import Batch, Stage
 from train.engine.optimisers import ParameterGroup, muon_and_adam
+from train.models.context import TrainableContextNet
 from train.models.gates import TrainableGateNet
 from train.models.paper import TrainablePaperNet
 from train.models.trainable import Terms, Trainable
@@ -18,7 +19,11 @@ __all__ = ["Batch", "ParameterGroup", "Recipe", "Stage", "Terms", "Trainable", "
 
 DEFAULT_ARCHITECTURE = "gates"
 """What the default recipe trains from scratch."""
-_BUILT_IN: dict[str, type[Trainable]] = {"gates": TrainableGateNet, "paper": TrainablePaperNet}
+_BUILT_IN: dict[str, type[Trainable]] = {
+    "context": TrainableContextNet,
+    "gates": TrainableGateNet,
+    "paper": TrainablePaperNet,
+}
 
 
 def trainable_class(name: str) -> type[Trainable]:

@@ -6,6 +6,7 @@ WHITE_PERCENTILE = 99.5
 DARK_FRACTION = 0.015
 """Below this share of an image's white, a logarithm would show mostly noise."""
 _SAMPLES = 50_000
+_LAMP = 4
 
 
 def white_level(image: np.ndarray, mask: np.ndarray | None = None) -> float:
@@ -15,9 +16,17 @@ def white_level(image: np.ndarray, mask: np.ndarray | None = None) -> float:
     return float(white) if white > 0 else 1.0
 
 
+def surface_white(image: np.ndarray, mask: np.ndarray) -> float:
+    """The `white_level` without lamps and windows, which are small and far brighter than all the rest."""
+    inside = image[mask]
+    inside = inside[:: len(inside) // _SAMPLES + 1].ravel()
+    limit = _LAMP * np.percentile(inside, 97) if len(inside) else 0
+    return white_level(inside[inside <= limit] if limit > 0 else inside)
+
+
 def floored(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """The image in units of its white, with dark pixels raised to `DARK_FRACTION`."""
-    return np.maximum(image / np.float32(white_level(image, mask)), np.float32(DARK_FRACTION))
+    return np.maximum(image / np.float32(surface_white(image, mask)), np.float32(DARK_FRACTION))
 
 
 def sample(picture: np.ndarray) -> np.ndarray:

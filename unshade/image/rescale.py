@@ -7,6 +7,7 @@ from unshade.image.colour import grey
 from unshade.image.resize import shrink
 
 _DARK = 0.004
+_STRIP = 16
 _FLAT = 0.02**2
 """The variance of log brightness below which a neighbourhood says nothing of its detail."""
 
@@ -38,6 +39,13 @@ def enlarged_shading(
     """
     if small.shape == image.shape:
         return np.exp(log_shading, dtype=np.float32)
+    if log_shading.shape[2] == 3:  # the light's colour has no fine detail, and this is twice as fast
+        brightness = grey(log_shading)[..., None]
+        tint = enlarged(np.exp(log_shading - brightness, dtype=np.float32), image.shape[:2])
+        bright = enlarged_shading(brightness, small, inside, image, white)
+        for rows in range(0, len(tint), _STRIP):
+            tint[rows : rows + _STRIP] *= cv2.cvtColor(bright[rows : rows + _STRIP], cv2.COLOR_GRAY2RGB)
+        return tint
     weight = inside.astype(np.float32)[..., None]
 
     def total(values: np.ndarray) -> np.ndarray:
@@ -52,8 +60,7 @@ def enlarged_shading(
     shading = enlarged(slope, image.shape[:2])
     detail = _log_grey(image, white)
     shading *= detail
-    spare = detail if detail.shape == shading.shape else None
-    shading += cv2.resize(log_shading - slope * guide, image.shape[1::-1], spare).reshape(shading.shape)
+    shading += cv2.resize(log_shading - slope * guide, image.shape[1::-1], detail).reshape(shading.shape)
     return np.exp(shading, out=shading)
 
 

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from unshade.errors import UnshadeError
+from unshade.models.context import ContextNet
 from unshade.models.gates import GateNet
 from unshade.models.network import Network
 from unshade.models.paper import PaperNet
 
-BUILT_IN: dict[str, type[Network]] = {"gates": GateNet, "paper": PaperNet}
+BUILT_IN: dict[str, type[Network]] = {"context": ContextNet, "gates": GateNet, "paper": PaperNet}
 
 
 def network_class(name: str) -> type[Network]:

@@ -17,3 +17,15 @@ def log_colour(image: Tensor) -> Tensor:
     channels = torch.cat([image.mean(1, keepdim=True), image], 1)
     grey, red, green, blue = floored_log(channels).unbind(1)
     return torch.stack([grey, red - blue, green - (red + blue) / 2], 1)
+
+
+def linear_colour(logs: Tensor) -> Tensor:
+    """The linear RGB that has this `log_colour`, with no floor."""
+    return 3 * chromaticity(logs[:, 1:]) * logs[:, :1].exp()
+
+
+def chromaticity(axes: Tensor) -> Tensor:
+    """Each channel's share of the sum, from the two colour axes of `log_colour`."""
+    warm, green = axes.clamp(-20, 20).unbind(1)
+    channels = torch.stack([warm / 2, green, -warm / 2], 1).exp()
+    return channels / channels.sum(1, keepdim=True)

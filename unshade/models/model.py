@@ -64,11 +64,13 @@ def load_model(
     path: str | os.PathLike[str] | None = None,
     device: str | torch.device | None = None,
     network: str | type[Network] | None = None,
+    encoder: str | os.PathLike[str] | None = None,
 ) -> Model:
     """A run's model, given the run's folder or the file; by default, the one in the package.
 
     A network of your own must be named as `network`, by its class or as "module:Class", because a model's
-    file never causes an import.
+    file never causes an import. `encoder` is a folder that holds the pretrained encoder, or "none" to do
+    without it. By default it comes from UNSHADE_ENCODER, or else from Hugging Face on first use.
     """
     file, card = model_file(path), read_card(path, own_network=network is not None)
     kind = network_class(network) if isinstance(network, str) else network
@@ -82,6 +84,7 @@ def load_model(
             f"the weights in {file} do not fit the network {type(model.network).__name__}: "
             f"use the code of {card.architecture} that it was trained with"
         ) from error
+    model.network.encoder_folder = None if encoder is None else os.fspath(encoder)
     return model
 
 

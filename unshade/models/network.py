@@ -20,6 +20,10 @@ class Network(nn.Module):
     """Whether the two layers are separate predictions, whose product is only near the image."""
     absolute_scale: ClassVar[bool] = False
     """Whether the reflectance is at its true level. If not, `decompose` scales its brightest paint to 0.9."""
+    knows_colour: ClassVar[bool] = False
+    """Whether it finds the colour of the light well enough for its shading to be coloured by default."""
+    encoder_folder: str | None = None
+    """Where the user keeps the pretrained encoder, for a network that reads one."""
 
     def layers(self, image: Tensor, mask: Tensor) -> LayerPair:
         """Reflectance and shading in one pass. This is what the ONNX export holds."""

@@ -10,6 +10,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from train.data.crops.camera_flaws import photographed
+from train.data.crops.variations import dyed, fine_relief, swell, two_toned
 from train.data.crops.windows import Window, gains, open_layers, paler, recoloured, tinted, turned, white_of
 from unshade.render.patterns import log_uniform
 
@@ -54,7 +55,7 @@ class SyntheticCrops:
                 image, reflectance = self._against_dark_cloth(image, reflectance, valid[..., None], rng)
                 valid = mask
         elif rng.random() < 0.06:
-            mask = (self._swell(rng) > -0.5).astype(np.float32)
+            mask = (swell(valid, rng) > -0.5).astype(np.float32)
         if rng.random() < 0.5:
             blur = rng.uniform(0.4, 1.3)
             image, reflectance = (cv2.GaussianBlur(layer, (5, 5), blur) for layer in (image, reflectance))
@@ -81,26 +82,10 @@ class SyntheticCrops:
             reflectance = recoloured(reflectance, rng.permutation(3))
         reflectance = paler(reflectance, min(1, rng.uniform(0.15, 1.3))) ** rng.uniform(0.8, 1.8)
         if rng.random() < 0.4:
-            reflectance = self._two_toned(reflectance, rng)
+            reflectance = two_toned(reflectance, rng)
         if rng.random() < 0.3:
-            reflectance *= self._dye(rng)
+            reflectance = dyed(reflectance, rng)
         return tinted(reflectance / white_of(reflectance), gains(rng, 0.12) * rng.uniform(0.4, 0.9))
-
-    def _two_toned(self, reflectance: np.ndarray, rng: Generator) -> np.ndarray:
-        """Broad patches of darker paint, crisp, brushed or blended, as on toys, signs and packaging."""
-        field = self._swell(rng, round(log_uniform(rng, 2, 10))) - rng.uniform(-0.6, 0.6)
-        field += self._swell(rng, int(rng.integers(10, 60))) * rng.choice([0, 0, 0.03, 0.15])
-        cover = np.clip(field * log_uniform(rng, 2.5, 70), 0, 1)[..., None]
-        ink = gains(rng, log_uniform(rng, 0.08, 0.5)) * log_uniform(rng, 0.08, 0.7)
-        return reflectance + cover * tinted(reflectance, ink - 1)
-
-    def _dye(self, rng: Generator) -> np.ndarray:
-        """An uneven coat of pigment, as on fruit, wood or a glaze, which darkens as it colours."""
-        field = self._swell(rng, round(log_uniform(rng, 2, 8))) + rng.uniform(-0.5, 0.8)
-        field += self._swell(rng, round(log_uniform(rng, 12, 100))) * log_uniform(rng, 0.01, 0.25)
-        thickness = 1 + np.tanh(field * log_uniform(rng, 1, 15))
-        absorbed = log_uniform(rng, 0.2, 1.1) / gains(rng, log_uniform(rng, 0.08, 0.35))
-        return np.exp(cv2.transform(thickness, -absorbed[:, None]))
 
     def _lit(
         self, paint: np.ndarray, layers: dict[str, Tensor], window: Window, rng: Generator
@@ -110,7 +95,7 @@ class SyntheticCrops:
         # The traced bounce has the colours of another paint job, so little of its colour is kept.
         shading = paler(window.of(lamps[key]), rng.random() ** 3) ** rng.uniform(0.85, 1.25)
         if rng.random() < 0.3:
-            shading *= self._fine_relief(shading, rng)
+            shading *= fine_relief(shading, rng)
         if rng.random() < 0.45:
             colour = gains(rng, rng.choice([0.01, 0.04, 0.04, 0.35])) * log_uniform(rng, 0.03, 1)
             shading += tinted(window.of(lamps[fill]), colour)
@@ -119,20 +104,11 @@ class SyntheticCrops:
         bounce = (np.array(cv2.mean(paint)[:3]) + 1e-4) ** rng.random()
         shading += (bounce / bounce.mean() * log_uniform(rng, 0.002, 0.08)).astype(np.float32)
         if rng.random() < 0.5:
-            shading *= np.exp(self._swell(rng) * rng.uniform(0, 0.5))[..., None]
+            shading *= np.exp(swell(shading, rng) * rng.uniform(0, 0.5))[..., None]
         image = paint * shading
         if rng.random() < 0.35:
             image += window.of(layers["highlights"][key])[..., None] * log_uniform(rng, 0.03, 0.8)
         return image
-
-    def _fine_relief(self, shading: np.ndarray, rng: Generator) -> np.ndarray:
-        """The factor from bumps too small for the renderer's meshes, which grazing light brings out."""
-        height = self._swell(rng, round(self.crop * log_uniform(rng, 0.3, 1)))
-        across, down = rng.normal(0, log_uniform(rng, 0.04, 0.25), 2).tolist()
-        slope = cv2.filter2D(height, -1, np.array([[0, -down, 0], [-across, 0, across], [0, down, 0]]))
-        lit = np.minimum(shading[..., 1] / white_of(shading), 1)
-        patchy = np.exp(0.4 * self._swell(rng, 4))
-        return np.exp(np.tanh(slope * patchy * (1.2 - lit) * lit / (lit + 0.05)))[..., None]
 
     def _against_dark_cloth(
         self, image: np.ndarray, reflectance: np.ndarray, cover: np.ndarray, rng: Generator
@@ -140,11 +116,6 @@ class SyntheticCrops:
         cloth = gains(rng, 0.15) * log_uniform(rng, 0.002, 0.08) * (1 - cover)
         light = paler(self.overlay("shading", rng), 0) * rng.uniform(0.3, 1)
         return image * cover + cloth * light, (reflectance * cover + cloth * white_of(reflectance * cover))
-
-    def _swell(self, rng: Generator, knots: int = 3) -> np.ndarray:
-        """A smooth field of about unit size, like a lamp's falloff."""
-        values = rng.standard_normal((knots, knots), np.float32)
-        return cv2.resize(values, (self.crop, self.crop), interpolation=cv2.INTER_CUBIC)
 
 
 def _any(stack: Tensor, rng: Generator) -> Tensor:

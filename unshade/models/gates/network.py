@@ -11,6 +11,7 @@ from torch.nn import functional
 from unshade.image.gradients import both_inside, derivatives
 from unshade.models.gates.slopes import Slopes, log_shading
 from unshade.models.gates.views import gated_shading
+from unshade.models.layout import channels_last
 from unshade.models.logs import log_colour
 from unshade.models.network import LayerPair, Network
 from unshade.poisson import Anchor, Pair
@@ -74,7 +75,7 @@ class GateNet(Network):
         height, width = features.shape[2:]
         block = 2 ** len(self.down)
         features = functional.pad(features, (0, -width % block, 0, -height % block))
-        skips = [self.stem(_channels_last(features)).relu_()]
+        skips = [self.stem(channels_last(features)).relu_()]
         for down in self.down:
             skips.append(down(skips[-1]))
         features = skips.pop()
@@ -93,13 +94,6 @@ class GateNet(Network):
 
 def _full_size(pair: Pair) -> Pair:
     return functional.pad(pair[0], (0, 1)), functional.pad(pair[1], (0, 0, 0, 1))
-
-
-def _channels_last(planes: Tensor) -> Tensor:
-    """By a product with the identity: torch's own copy is several times slower at a crop's size."""
-    identity = torch.eye(planes.shape[1], device=planes.device).expand(len(planes), -1, -1)
-    pixels = planes.flatten(2).mT @ identity
-    return pixels.unflatten(1, planes.shape[2:]).permute(0, 3, 1, 2)
 
 
 def _gated(said: list[Tensor], change: Tensor, inside: Tensor) -> tuple[Tensor, Tensor, Tensor]:

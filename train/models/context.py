@@ -1,0 +1,84 @@
+"""How ContextNet is trained."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn.functional import avg_pool2d
+
+from train.config.recipes import Recipe
+from train.data.batches import Stage
+from train.data.views import ViewBatches, Views
+from train.data.views.real import write_targets
+from train.engine.optimisers import ParameterGroup, muon_and_adam
+from train.losses.logarithmic import brightness_weight, level_error, pyramid_error, slope_error
+from train.models.trainable import Terms, Trainable
+from unshade.devices import mixed_precision
+from unshade.image.gradients import derivatives
+from unshade.models.context import ContextNet
+from unshade.models.context.inputs import exposed
+from unshade.models.context.network import CELL
+from unshade.models.inference import smoothed
+from unshade.models.logs import chromaticity, linear_colour, log_colour
+
+
+class TrainableContextNet(ContextNet, Trainable):
+    default_recipe = Recipe(
+        crop=256,
+        first_batch=4,
+        synthetic_batch=3,
+        real_batch=1,
+        first_share=0.6,
+        learning_rate=2e-3,
+        loss_weights={"synthetic": 1, "colour": 1, "level": 0.15, "real": 0.4, "pair": 0.3},
+    )
+
+    def parameter_groups(self) -> list[ParameterGroup]:
+        heads = [self.gate_head.weight, self.stem.set.weight, self.fine_stem.set.weight]
+        rest = [parameter for parameter in self.parameters() if not any(parameter is head for head in heads)]
+        return [*muon_and_adam(rest), ParameterGroup(heads, rate=1.5)]
+
+    def prepare_stage(self, stage: Stage) -> None:
+        if stage.sizes[1]:
+            write_targets(stage)
+
+    def batches(self, stage: Stage) -> Callable[[Generator], Any]:
+        return ViewBatches(stage)
+
+    def losses(self, batch: Views, recipe: Recipe) -> Terms:
+        views, count = batch.stacked, batch.synthetic
+        image, grid = exposed(views.image, views.mask)[0], max(2, round(batch.zoom * recipe.crop / CELL))
+        with mixed_precision(image.device):
+            found = self.estimate(image, views.mask, views.differences, min(grid, self.grid), batch.encoded)
+        reflectance, truth = found.reflectance, log_colour(views.reflectance)
+        if recipe.solver and count < len(image):
+            flattened = smoothed(linear_colour(reflectance[count:]), image[count:], None, recipe.solver)
+            reflectance = torch.cat([reflectance[:count], log_colour(flattened)])
+        weight = views.weight * (0.15 + 0.85 * brightness_weight(image))
+        error = reflectance[:, :1] - truth[:, :1]
+        # Each derivative is taught directly too, because its error is far less noisy than the layer's.
+        slopes = [own - true for own, true in zip(found.slopes, derivatives(truth[:, :1]), strict=True)]
+        grey = 3 * slope_error((slopes[0], slopes[1]), weight, each=True) + pyramid_error(error, weight)
+        half = avg_pool2d(weight, 2)
+        grey = grey + 0.15 * pyramid_error(avg_pool2d(found.rough - truth[:, :1], 2), half)
+        miss = _hue(reflectance) - _hue(truth)
+        colour = 4 * level_error(miss, half, each_pixel=True) + 0.6 * pyramid_error(3 * miss, half)
+        terms = {}
+        if count:
+            terms["synthetic"], terms["colour"] = grey[:count].mean(), colour[:count].mean()
+            terms["level"] = level_error(error[:count], weight[:count]).mean()
+        if count < len(image):
+            terms["real"] = (grey + 0.5 * colour)[count:].mean()
+            first, second = reflectance[count::2, :1], reflectance[count + 1 :: 2, :1]
+            terms["pair"] = pyramid_error(
+                first - second, weight[count::2].minimum(weight[count + 1 :: 2])
+            ).mean()
+        return terms
+
+
+def _hue(logs: Tensor) -> Tensor:
+    """Unit RGB vectors at half the size, whose difference is the angle between two colours."""
+    shares = chromaticity(avg_pool2d(logs[:, 1:], 2))
+    return shares * shares.square().sum(1, keepdim=True).rsqrt()
