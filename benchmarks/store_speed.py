@@ -128,8 +128,8 @@ def time_requests(address, scenes):
             "every scene's line": ["scenes"] * 3,
             "what is new": [f"scenes?after={revision}"] * 5,
             "one scene": [f"scenes/{scene.id}" for scene in scenes],
-            "a frame's picture": [frame["pictures"]["photo"]["before"] for frame in shown],
-            "an edge overlay": [frame["pictures"]["edges"]["before"] for frame in shown],
+            "a frame's picture": [frame["pictures"]["photo"] for frame in shown],
+            "an edge overlay": [frame["pictures"]["edges"] for frame in shown],
         }
         return {f"request: {name}": median(seconds(get, path) for path in paths[name]) for name in paths}
 
