@@ -14,6 +14,7 @@ import shutil
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
@@ -78,7 +79,7 @@ def shoot(camera, db):
                 megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
                 laps.append((time.perf_counter() - camera.downloaded, camera.theirs, megabytes))
 
-    shoot_with(camera, ShootPlan(db, "room", LIGHTS), None, Stopwatch(yes=True))
+    shoot_with(camera, ShootPlan(db, "room", LIGHTS), None, Stopwatch(yes=True), ExitStack())
     return laps
 
 

@@ -24,7 +24,7 @@ LOW_BATTERY = 25
 
 class Diagnosis(NamedTuple):
     level: Literal["ok", "note", "problem"]
-    """A note is for what `capture scene` puts right by itself, or cannot see."""
+    """A note is for what `capture scene` puts right by itself, or cannot check."""
     text: str
 
 
@@ -55,25 +55,29 @@ def _camera(wanted: str | None, test_shot: bool) -> Iterator[Diagnosis]:
         if test_shot:
             yield _test_shot(camera)
         if not camera.virtual:
-            yield Diagnosis("note", "by hand: switch image stabilisation off, since it drifts on a tripod")
+            yield Diagnosis(
+                "note", "switch image stabilisation off on the camera, because it drifts on a tripod"
+            )
 
 
 def _settings(camera: Camera) -> Iterator[Diagnosis]:
     diagnoses = {rule.label: _setting(camera, rule) for rule in RULES}
     yield from filter(None, diagnoses.values())
     if hidden := [label for label, diagnosis in diagnoses.items() if not diagnosis]:
-        yield Diagnosis("note", f"not reported, so look for yourself: {', '.join(hidden)}")
+        yield Diagnosis(
+            "note", f"the camera does not report these, so check them yourself: {', '.join(hidden)}"
+        )
 
 
 def _setting(camera: Camera, rule: SettingRule) -> Diagnosis | None:
     setting = rule.read(camera)
     if not setting or not setting.value:
         return None
-    if rule.is_sound(setting.value):
-        return Diagnosis("ok", f"{rule.label} is {setting.value}")
-    if cure := rule.sound_choice(setting):
+    if rule.is_safe(setting.value):
+        return Diagnosis("ok", f"{rule.label} is {rule.show(setting.value)}")
+    if cure := rule.safe_choice(setting):
         harm = f"{rule.label} is {setting.value}, so {rule.harm}"
-        return Diagnosis("note", f"{harm}: `capture scene` will set {cure} while it shoots")
+        return Diagnosis("note", f"{harm}: `capture scene` will set {rule.show(cure)} while it shoots")
     return Diagnosis("problem", rule.complaint(setting.value))
 
 
@@ -81,13 +85,16 @@ def _supplies(camera: Camera) -> Iterator[Diagnosis]:
     if battery := camera.read("batterylevel"):
         charge = (battery.value or "").rstrip("%")
         if charge.lower() == "low" or (charge.isdigit() and int(charge) < LOW_BATTERY):
-            yield Diagnosis("problem", f"battery is {battery.value}: change it now, as that moves the camera")
+            yield Diagnosis(
+                "problem",
+                f"battery is {battery.value}: change it now, as doing so later would move the camera",
+            )
         else:
             yield Diagnosis("ok", f"battery is {battery.value}")
     target = camera.read("capturetarget")
     uses_card = not target or "card" in (target.value or "").lower()
     if uses_card and (free := camera.free_space()) is not None:
-        yield _room("the card", free, "empty it now, as that moves the camera")
+        yield _room("the card", free, "empty it now, as doing so later would move the camera")
 
 
 def _test_shot(camera: Camera) -> Diagnosis:

@@ -59,6 +59,12 @@ class Prompts:
             raise Stopped
         return choice
 
+    def pause(self, text: str) -> None:
+        """Wait for any key, if there is someone at a terminal to press one."""
+        if not self.yes and sys.stdin.isatty():
+            self.say(text)
+            _read_key()
+
     def _ask(self, choices: list[str]) -> str:
         self.say("   ".join(f"[{'Enter' if name == 'shoot' else KEYS[name]}] {name}" for name in choices))
         by_key = {key: name for name in choices for key in KEYS[name]}

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from capture.camera import gphoto
 from capture.camera.download import Download
 from capture.camera.gphoto import CameraError
+from unshade.errors import UnshadeError
 
 T = TypeVar("T")
 
@@ -23,6 +24,8 @@ TWIN_MARGIN = 5.0
 """Seconds, beyond the exposure, in which the second file of a RAW+JPEG shot must be announced."""
 UNEXPECTED_TWIN_MARGIN = 1.0
 """The same after a JPEG from a camera that does not say that a RAW file follows."""
+LONGEST_FOCUS_FAILURE = 60.0
+"""Seconds beyond the exposure. A capture that fails later than this was waiting for a file."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Setting:
 
 
 class Camera:
-    """Every method raises CameraError, never a bare libgphoto2 code."""
+    """Its methods raise errors that name a cause and a cure, never a bare libgphoto2 code."""
 
     def __init__(self, wanted: str | None = None) -> None:
         self.gp = gphoto.load_gphoto()
@@ -95,9 +98,9 @@ class Camera:
                 raise
         is_list = widget.get_type() in (self.gp.GP_WIDGET_RADIO, self.gp.GP_WIDGET_MENU)
         choices = tuple(widget.get_choices()) if is_list and not widget.get_readonly() else ()
-        value = widget.get_value()
+        value = gphoto.widget_text(self.gp, widget)
         # A Canon marks nothing read-only: it offers the one value that the dial allows.
-        return Setting(key, None if value is None else str(value), () if choices == (value,) else choices)
+        return Setting(key, value, () if choices == (value,) else choices)
 
     def write(self, key: str, value: str) -> None:
         """Ask for a value. Only reading it back tells whether the camera took it."""
@@ -107,7 +110,7 @@ class Camera:
             self._patiently(self.handle.set_single_config, key, widget)
 
     def unlock_buttons(self) -> None:
-        """A Nikon's are dead from its first shot on. The next shot locks them again."""
+        """A Nikon locks its buttons at every tethered shot. This frees them until the next one."""
         with suppress(CameraError):
             self.write("controlmode", "0")
 
@@ -123,7 +126,7 @@ class Camera:
         """Take one picture and download it at once, RAW first. `twins` says that RAW+JPEG is set."""
         with self._explained():
             self._drain()
-            path = self._patiently(self.handle.capture, self.gp.GP_CAPTURE_IMAGE)
+            path = self._capture(exposure)
             self.leftovers += [stale.name for stale in self._announced]
             self._announced.clear()
             files = [self._download(path)]
@@ -136,11 +139,26 @@ class Camera:
         return sorted(files, key=lambda file: file.is_developed)
 
     def free(self, files: list[Download]) -> None:
-        """Delete our own shot from the camera's RAM. That has no folders: what lies in one is on the card."""
+        """Delete our own shot from the camera's RAM. A file in a subfolder is on the card, and stays."""
         for file in files:
             if PurePosixPath(file.folder).parent == PurePosixPath("/"):
                 with suppress(self.gp.GPhoto2Error):
                     self.handle.file_delete(file.folder, file.name)
+
+    def _capture(self, exposure: float) -> Any:
+        start = time.monotonic()
+        try:
+            return self._patiently(self.handle.capture, self.gp.GP_CAPTURE_IMAGE)
+        except self.gp.GPhoto2Error as error:
+            waited = time.monotonic() - start
+            if error.code != gphoto.FAILED or waited < exposure + LONGEST_FOCUS_FAILURE:
+                raise
+        # Not a CameraError, because each new try would wait as long and fail in the same way.
+        raise UnshadeError(
+            f"the camera did not hand over its picture in {waited:.0f} seconds, as happens when it is newer "
+            "than libgphoto2. Run `pip install --upgrade gphoto2`, or shoot to the card and use "
+            "`capture import`"
+        )
 
     def _download(self, path: Any) -> Download:
         # The CameraFile owns the memory that is being copied, so it must have a name until then.

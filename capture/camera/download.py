@@ -1,10 +1,10 @@
 """A file that has come from the camera and is not yet in the store."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from unshade.errors import UnshadeError
 from unshade.files import Photo, read_photo
@@ -28,16 +28,16 @@ class Download:
         name = PurePosixPath(self.name).name
         return name if self.is_developed else re.sub(r"(?i)\.jpg\Z", ".dng", name)
 
-    def decode(
-        self, long_side: int, balance: Sequence[float] | None = None, orientation: int | None = None
-    ) -> Photo:
+    def decode(self, long_side: int, **decoding: Any) -> Photo:
+        """`decoding` holds further arguments of `read_photo`."""
         with TemporaryDirectory(prefix="unshade-shot-") as folder:
             path = Path(folder, self.filename)
             path.write_bytes(self.content)
             try:
-                return read_photo(path, long_side=long_side, balance=balance, orientation=orientation)
-            except UnshadeError:
-                raise UnshadeError(
-                    f"{self.filename} from the camera cannot be decoded: set the camera to lossless or "
-                    "uncompressed RAW, not High Efficiency"
-                ) from None
+                return read_photo(path, long_side=long_side, **decoding)
+            except UnshadeError as error:
+                # The reader's advice to copy a file again is of no use on set.
+                reason = str(error).removeprefix(f"{path}: ")
+                cause, cut, _ = reason.partition("Copy ")
+                cure = "Set the camera to lossless or uncompressed RAW." if cut else ""
+                raise UnshadeError(f"{self.filename} from the camera: {cause}{cure}") from None

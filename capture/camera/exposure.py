@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from capture.camera.settings import SHUTTER, numbered, same_value
+from capture.camera.settings import MODE, SHUTTER, numbered, same_value
 from capture.camera.tether import Tether
 from unshade.errors import UnshadeError
 from unshade.files import Photo
@@ -18,17 +18,19 @@ METERING_SIDE = 512
 
 
 def find_shutter(tether: Tether, lights: Iterable[int], set_light: Callable[[int], None]) -> str:
-    """Lock and return it. Test shots are not stored."""
+    """Lock and return that shutter time. Test shots are not stored."""
     setting = SHUTTER.read(tether.camera)
     times = {
         time: text for time, text in numbered(setting.choices if setting else ()).items() if time <= LONGEST
     }
     if not times:
-        raise UnshadeError("--find-exposure cannot set this camera's shutter: turn the mode dial to M")
+        manual = MODE.is_safe(MODE.value(tether.camera))
+        cure = "set it on the camera, and leave that option out" if manual else MODE.cure
+        raise UnshadeError(f"--find-exposure cannot change the shutter speed of this camera: {cure}")
     for light in lights:
         set_light(light)
         _meter(tether, times)
-        # What one light allows, the next can only shorten.
+        # A later light may shorten the time, but must not lengthen it.
         times = {time: text for time, text in times.items() if time <= tether.lock.exposure} or times
     return tether.lock.values[SHUTTER.label]
 
@@ -41,11 +43,15 @@ def _meter(tether: Tether, times: dict[float, str]) -> None:
         factor = _correction(photo)
         if photo.clipped.mean() > GLINTS:
             if tried <= min(times):
-                raise UnshadeError("even the shortest shutter time clips: lower the ISO or dim the lamp")
+                raise UnshadeError(
+                    "even the fastest shutter speed overexposes: lower the ISO or dim the lamp"
+                )
             times = {time: text for time, text in times.items() if time < tried}
         best = max((time for time in times if time <= tried * factor), default=min(times))
         before = tether.lock.values.get(SHUTTER.label, "")
-        tether.prompts.say(f"Test shot at {before}: the best time is {times[best]}.")
+        tether.prompts.say(
+            f"Test shot at {SHUTTER.show(before)}: the best speed is {SHUTTER.show(times[best])}."
+        )
         tether.lock.values[SHUTTER.label] = times[best]
         if same_value(times[best], before) or (photo.info.linear and 1 / 2 < factor < 4):
             return

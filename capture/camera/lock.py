@@ -29,7 +29,7 @@ class SettingsLock:
     def __init__(self, camera: Camera, wanted: Mapping[str, str]) -> None:
         self.camera = camera
         self.values = dict(wanted)
-        """By the rules' labels: what was asked for, and after `apply` what the camera holds."""
+        """Keyed by the rules' labels: the wanted values, and after `apply` the camera's own spellings."""
         self.changes: list[str] = []
         """What the last `apply` had to change, in words."""
         self._originals: dict[str, str] = {}
@@ -48,14 +48,14 @@ class SettingsLock:
         return [complaint for rule in RULES if (complaint := self._hold(rule))]
 
     def require(self, asked: Mapping[str, str]) -> None:
-        """Refuse options that would not have led to what is locked."""
+        """Refuse options that contradict the settings with which the scene was begun."""
         for rule in RULES:
             if wanted := asked.get(rule.label):
                 setting, locked = rule.read(self.camera), self.values.get(rule.label, "not locked")
                 if not same_value(nearest(wanted, setting.choices if setting else ()) or wanted, locked):
                     raise UnshadeError(
-                        f"the scene was begun with {rule.label} {locked}, and its frames must agree: "
-                        f"leave out --{rule.label.lower()}, or start another scene"
+                        f"the scene was begun with {rule.label} {rule.show(locked)}, and all its frames must "
+                        f"match: leave out --{rule.label.lower()}, or start another scene"
                     )
 
     def restore(self) -> list[str]:
@@ -70,29 +70,37 @@ class SettingsLock:
     def _hold(self, rule: SettingRule) -> str | None:
         setting, locked = rule.read(self.camera), self.values.get(rule.label)
         if setting is None or setting.value is None:
-            return f"the camera hides its {rule.label}: set it to {locked} by hand" if locked else None
+            if not locked:
+                return None
+            return f"the camera does not report its {rule.label}: set it to {rule.show(locked)} by hand"
         value, target = setting.value, self._target(rule, setting)
         if target and setting.choices and not same_value(value, target):
             self._originals.setdefault(setting.key, value)
             value = self._set(setting.key, target)
         if value != setting.value:
-            self.changes.append(f"{rule.label} from {setting.value} to {value}")
-        if not rule.is_sound(value):
+            self.changes.append(f"{rule.label} from {rule.show(setting.value)} to {rule.show(value)}")
+        if not rule.is_safe(value):
             return rule.complaint(value)
         if locked and target and not same_value(value, target):
-            return f"{rule.label} stays at {value}: set it to {target} on the camera, with the dial at M"
+            return (
+                f"{rule.label} is {rule.show(value)}, and the camera does not let the computer change it: "
+                f"set it to {rule.show(target)} on the camera"
+            )
         self.values[rule.label] = value
         return None
 
     def _target(self, rule: SettingRule, setting: Setting) -> str | None:
-        """The camera's own spelling of the locked value, or of a sound one if its present one is not."""
+        """The camera's own spelling of the locked value, or a safe value if the present one is unsafe."""
         if locked := self.values.get(rule.label):
             target = nearest(locked, setting.choices) or locked
             asked, offered = number(locked), number(target)
             if asked and offered and stops_apart(asked, offered) > NEAREST_STOPS:
-                raise UnshadeError(f"the camera has no {rule.label} of {locked}: the nearest is {target}")
+                raise UnshadeError(
+                    f"the camera has no {rule.label} of {rule.show(locked)}: "
+                    f"the nearest is {rule.show(target)}"
+                )
             return target
-        return None if rule.is_sound(setting.value or "") else rule.sound_choice(setting)
+        return None if rule.is_safe(setting.value or "") else rule.safe_choice(setting)
 
     def _set(self, key: str, target: str) -> str:
         """Returns the value at which the camera came to rest."""

@@ -11,30 +11,41 @@ from unshade.errors import UnshadeError
 
 @dataclass(frozen=True)
 class SettingRule:
+    """One setting that matters: how to read it on any make, and which of its values are safe."""
+
     label: str
     keys: tuple[str, ...]
-    """Its names across makes."""
-    is_sound: Callable[[str], bool]
+    """Its names across makes. The first that can be set is used."""
+    is_safe: Callable[[str], bool]
     preferred: tuple[str, ...]
-    """What to set instead of an unsound value, as the makes spell it."""
+    """What to set instead of an unsafe value, as the makes spell it."""
     harm: str
     cure: str
-    is_telling: Callable[[Setting], bool] = lambda setting: True
-    """False where libgphoto2's words for it say nothing, or the wrong thing."""
+    is_reliable: Callable[[Setting], bool] = lambda setting: True
+    """False where libgphoto2 reports a value that means nothing, or the wrong thing."""
 
     def read(self, camera: Camera) -> Setting | None:
         """None where the camera lacks it or has no value for it, like the aperture of a manual lens."""
         settings = map(camera.read, self.keys)
-        found = [setting for setting in settings if setting and setting.value and self.is_telling(setting)]
+        found = [setting for setting in settings if setting and setting.value and self.is_reliable(setting)]
         return max(found, key=lambda setting: bool(setting.choices), default=None)
 
     def value(self, camera: Camera) -> str:
         setting = self.read(camera)
         return (setting.value or "") if setting else ""
 
-    def sound_choice(self, setting: Setting) -> str | None:
+    def safe_choice(self, setting: Setting) -> str | None:
         """None if the camera offers none, or does not let it be set."""
         return next(filter(None, (nearest(value, setting.choices) for value in self.preferred)), None)
+
+    def show(self, value: str | float) -> str:
+        """A value as photographers write it, whichever way the camera spells it."""
+        amount = number(value) if isinstance(value, str) else value
+        if not amount:
+            return str(value)
+        if self is SHUTTER:
+            return f"1/{1 / amount:.0f} s" if amount <= 1 / 4 else f"{round(amount, 1):g} s"
+        return f"f/{amount:g}" if self is APERTURE else f"{amount:g}"
 
     def complaint(self, value: str) -> str:
         return f"{self.label} is {value}, so {self.harm}: {self.cure}"
@@ -77,7 +88,9 @@ def requested(iso: str | None, aperture: str | None, shutter: str | None) -> dic
     given = {ISO: iso, APERTURE: aperture, SHUTTER: shutter}
     for rule, text in given.items():
         if text is not None and not number(text):
-            raise UnshadeError(f"--{rule.label.lower()} {text!r}: give a number, such as {rule.preferred[0]}")
+            raise UnshadeError(
+                f"--{rule.label.lower()} {text!r} is not a number: give one such as {rule.preferred[0]}"
+            )
     return {rule.label: text for rule, text in given.items() if text}
 
 
@@ -102,12 +115,29 @@ def _names_formats(setting: Setting) -> bool:
     return not misnamed and not re.match(r"Unknown|\d+$", setting.value or "")
 
 
-_DRIFTS = "the exposure will follow the light"
-_DIAL = "turn the mode dial to M"
+_DRIFTS = "the exposure may change between frames"
 
 ISO = SettingRule("ISO", ("iso",), _is_number, ("100",), _DRIFTS, "choose a fixed ISO")
-APERTURE = SettingRule("aperture", ("f-number", "aperture"), _is_number, ("8",), _DRIFTS, _DIAL, _has_iris)
-SHUTTER = SettingRule("shutter", ("shutterspeed",), _is_number, ("1/30",), "it is not fixed", "choose a time")
+APERTURE = SettingRule(
+    "aperture", ("f-number", "aperture"), _is_number, ("8",), _DRIFTS, "choose a fixed aperture", _has_iris
+)
+# Nikon's own key comes first. The common one is cut off at four decimals, and read-only on recent bodies.
+SHUTTER = SettingRule(
+    "shutter",
+    ("shutterspeed2", "shutterspeed"),
+    _is_number,
+    ("1/30",),
+    _DRIFTS,
+    "choose a fixed shutter speed",
+)
+MODE = SettingRule(
+    "exposure mode",
+    ("autoexposuremode", "expprogram"),
+    _matches("^(m|manual)$"),
+    ("Manual", "M"),
+    _DRIFTS,
+    "turn the mode dial to M",
+)
 FORMAT = SettingRule(
     "format",
     ("imageformat", "imagequality"),
@@ -119,21 +149,14 @@ FORMAT = SettingRule(
 )
 # In the order in which they are set: the mode decides which of the others can be.
 RULES = (
-    SettingRule(
-        "exposure mode",
-        ("autoexposuremode", "expprogram"),
-        _matches("^(m|manual)$"),
-        ("Manual", "M"),
-        _DRIFTS,
-        _DIAL,
-    ),
+    MODE,
     SettingRule("auto ISO", ("autoiso", "isoauto"), _matches("^off$"), ("Off",), _DRIFTS, "switch it off"),
     SettingRule(
         "bracketing",
         ("aeb", "bracketing"),
         _matches("^off$"),
         ("off", "Off"),
-        "each frame will have another exposure",
+        "each frame will have a different exposure",
         "switch it off",
     ),
     SettingRule(
@@ -152,7 +175,7 @@ RULES = (
         ("whitebalance",),
         _matches("^(?!.*(auto|awb))"),
         ("Daylight",),
-        "colours will follow the light",
+        "colours may change between frames",
         "choose Daylight",
     ),
     FORMAT,
@@ -161,7 +184,7 @@ RULES = (
         ("focusmode",),
         _matches("^(manual|mf)"),
         ("Manual",),
-        "it will move between frames, and fail in the dark",
+        "it will move between frames and fail in the dark",
         "focus once, then switch the lens to manual",
     ),
     SettingRule(
@@ -171,6 +194,6 @@ RULES = (
         _matches("^(?!card$)"),
         ("card+sdram",),
         "no shot will reach the computer",
-        "have it save to the PC as well",
+        "set it to save to the computer as well",
     ),
 )

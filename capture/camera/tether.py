@@ -1,8 +1,8 @@
-"""Getting one good exposure out of a camera: settings held, faults survived, nothing stale."""
+"""Getting one new shot out of a camera: holding its settings, and reconnecting after a fault."""
 
 import hashlib
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from capture.camera.device import Camera
 from capture.camera.download import Download
@@ -13,7 +13,7 @@ from capture.prompts import Prompts
 from unshade.files import PhotoInfo
 
 RECONNECT_WAITS = (0.2, 3.0)
-"""Before each unasked new try. A camera that was plugged in again takes seconds to appear."""
+"""Seconds before each automatic retry. A camera that was plugged in again takes seconds to appear."""
 
 
 class Tether:
@@ -25,7 +25,7 @@ class Tether:
         self._tolerated: set[str] = set()
 
     def hold_settings(self) -> None:
-        """Ask for whatever only a hand on the camera can set, once."""
+        """Apply the lock, and ask the user for what the computer cannot set. Each fault is raised once."""
         while True:
             complaints = [complaint for complaint in self.lock.apply() if complaint not in self._tolerated]
             if self.lock.changes:
@@ -34,7 +34,7 @@ class Tether:
                 return
 
     def shoot(self) -> list[Download]:
-        """The files of a new shot, RAW first. After a fault: a new connection, and the settings again."""
+        """The files of a new shot, RAW first. After a fault it reconnects and tries again."""
         waits, connected = list(RECONNECT_WAITS), True
         while True:
             try:
@@ -52,16 +52,18 @@ class Tether:
                     self.prompts.alert("camera", [str(error)])
                     self.prompts.choose("retry", unattended="stop")
 
-    def confirm(self, info: PhotoInfo) -> None:
-        """A camera can report one value and expose with another. The file knows which."""
+    def mismatches(self, info: PhotoInfo) -> Iterator[str]:
+        """Where a file was not exposed as locked, as happens with an Auto ISO that the camera hides."""
         for rule, used in ((ISO, info.iso), (APERTURE, info.aperture), (SHUTTER, info.shutter)):
             locked = number(self.lock.values.get(rule.label))
             # Nikons cut their shutter times off at four decimals.
             if locked and used and stops_apart(locked, used) > 0.25 and abs(locked - used) > 1e-4:
-                self.prompts.warn(f"The file's {rule.label} is {used:g}, though {locked:g} is locked.")
+                cure = "switch Auto ISO off" if rule is ISO else "check the mode and the dials"
+                was, wanted = rule.show(used), rule.show(locked)
+                yield f"it was shot with {rule.label} {was}, not the locked {wanted}: {cure} on the camera"
 
     def _tolerate(self, complaints: list[str]) -> bool:
-        """False means that they were seen to on the camera."""
+        """True if the user goes on in spite of them, and False to look at the camera again."""
         self.camera.unlock_buttons()
         self.prompts.alert("camera", complaints)
         if self.prompts.choose("retry", "keep going", unattended="keep going") == "retry":
@@ -70,7 +72,7 @@ class Tether:
         return True
 
     def _shoot_raw(self) -> list[Download]:
-        """Some cameras hide their format, and some say RAW and send a JPEG. The file knows."""
+        """Some cameras hide their format, and some say RAW and send a JPEG, so the file is checked."""
         while (files := self._shoot_once())[0].is_developed:
             told = any(complaint.endswith(FORMAT.cure) for complaint in self._tolerated)
             if told or self._tolerate([FORMAT.complaint("JPEG or HEIF")]):
@@ -84,8 +86,8 @@ class Tether:
         self.prompts.count_down()
         files = self.camera.shoot(self.lock.exposure, self.lock.twins)
         while self.camera.leftovers:
-            self.prompts.say(f"Passed over {self.camera.leftovers.pop(0)}, which is from an earlier shot.")
+            self.prompts.say(f"Skipped {self.camera.leftovers.pop(0)}, which is left from an earlier shot.")
         if (digest := hashlib.sha256(files[0].content).hexdigest()) in self._seen:
-            raise CameraError("the camera sends an earlier shot again: switch it off and on")
+            raise CameraError("the camera sent an earlier shot again: switch it off and on")
         self._seen.add(digest)
         return files

@@ -10,52 +10,83 @@ from capture.virtual.accidents import KINDS
 from unshade.cli.terminal import DEFAULT_DB, DbOption, out
 
 CameraOption = Annotated[
-    str | None, Option(help="Its port or part of its model's name, if there are several; or 'virtual'.")
+    str | None,
+    Option(
+        help="A port or part of a model's name, to choose among several cameras; or 'virtual' to practise."
+    ),
 ]
-RigOption = Annotated[Path | None, Option(help="A TOML file of lamp combinations and what switches them.")]
+RigOption = Annotated[
+    Path | None, Option(help="A TOML file that lists lamp combinations and how to switch them.")
+]
 CommandOption = Annotated[
-    str | None, Option(help="Switch lights by running this with the light's number, or 0 for off.")
+    str | None,
+    Option(help="A command that switches the lights. It is given the lamps to turn on, or 0 for none."),
 ]
 SerialOption = Annotated[
-    str | None, Option(help="Switch lights by sending their numbers, a line each, to this serial port.")
+    str | None,
+    Option(help="A serial port that switches the lights. It is sent the lamps to turn on, or 0 for none."),
 ]
 LEVEL_STYLES = {"ok": "green", "note": "yellow", "problem": "bold red"}
 
 
 def scene(
-    name: Annotated[str | None, Argument(help="Without one, the scene is numbered.")] = None,
+    name: Annotated[str | None, Argument(help="The scene's name. By default it gets a number.")] = None,
     lights: Annotated[
-        int | None, Option(min=3, max=8, help="Differently lit frames: by default the rig's, or else 4.")
+        int | None,
+        Option(
+            min=3, max=8, help="How many differently lit frames to shoot. By default all of the rig's, or 4."
+        ),
     ] = None,
     camera: CameraOption = None,
     yes: Annotated[
-        bool, Option("--yes", help="Never wait for a key: keep and flag doubtful frames.")
+        bool, Option("--yes", help="Never wait for a key. Flagged frames are kept for review.")
     ] = False,
-    resume: Annotated[bool, Option("--resume", help="Shoot what the named scene still lacks.")] = False,
-    iso: Annotated[str | None, Option(help="Lock this, not the camera's own: 100.")] = None,
-    aperture: Annotated[str | None, Option(help="Lock this, not the camera's own: f/8.")] = None,
-    shutter: Annotated[str | None, Option(help="Lock this, not the camera's own: 1/30.")] = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Shoot the frames that the named scene still lacks.")
+    ] = False,
+    iso: Annotated[str | None, Option(help="The ISO to use, such as 100. By default the camera's.")] = None,
+    aperture: Annotated[
+        str | None, Option(help="The aperture to use, such as f/8. By default the camera's.")
+    ] = None,
+    shutter: Annotated[
+        str | None, Option(help="The shutter speed to use, such as 1/30. By default the camera's.")
+    ] = None,
     find_exposure: Annotated[
-        bool, Option("--find-exposure", help="Choose the shutter time from test shots under each light.")
+        bool, Option("--find-exposure", help="Choose the shutter speed from test shots under each light.")
     ] = False,
-    lights_off: Annotated[bool, Option("--lights-off", help="End with a frame with every lamp off.")] = False,
+    lights_off: Annotated[
+        bool, Option("--lights-off", help="Take one more frame at the end, with every lamp off.")
+    ] = False,
     subtract: Annotated[
         bool, Option("--subtract", help="Take a lights-off frame, and subtract it from the others.")
     ] = False,
-    countdown: Annotated[int, Option(min=0, max=600, help="Seconds to count before each shot.")] = 0,
-    bell: Annotated[bool, Option("--bell", help="Ring once after a shot, three times for a fault.")] = False,
+    countdown: Annotated[int, Option(min=0, max=600, help="Seconds to count down before each shot.")] = 0,
+    bell: Annotated[
+        bool, Option("--bell", help="Ring once after each shot, and three times for a fault.")
+    ] = False,
+    watch: Annotated[
+        bool, Option("--watch", help="Show each new frame in the browser as you shoot.")
+    ] = False,
     rig: RigOption = None,
     light_command: CommandOption = None,
     light_serial: SerialOption = None,
-    settle: Annotated[float | None, Option(help="Seconds for switched lights to steady: 0.5.")] = None,
-    seed: Annotated[int | None, Option(min=0, help="Which virtual scene: by default a new one.")] = None,
+    settle: Annotated[
+        float | None,
+        Option(help="Seconds to wait between switching the lights and shooting. By default 0.5."),
+    ] = None,
+    seed: Annotated[
+        int | None, Option(min=0, help="Which scene the virtual camera sees. By default a new one.")
+    ] = None,
     accident: Annotated[
         list[str] | None,
-        Option(metavar="KIND[:LIGHT]", help=f"Stage one for the virtual camera: {', '.join(KINDS)}."),
+        Option(
+            metavar="KIND[:LIGHT]",
+            help=f"Make something go wrong in front of the virtual camera: {', '.join(KINDS)}.",
+        ),
     ] = None,
     db: DbOption = DEFAULT_DB,
 ) -> None:
-    """Shoot a scene with a tethered camera, judging each frame while the scene still stands.
+    """Shoot a scene with a tethered camera, and check each frame while it can still be retaken.
 
     \b
     Examples:
@@ -67,7 +98,6 @@ def scene(
     from capture.prompts import Prompts
     from capture.session.plan import ShootPlan
     from capture.session.shoot import shoot_scene
-    from curate.report import print_scenes
 
     plan = ShootPlan(
         db=db,
@@ -80,13 +110,11 @@ def scene(
         lights_off=lights_off,
         subtract=subtract,
         resume=resume,
+        watch=watch,
         seed=seed,
         accidents=tuple(accident or ()),
     )
-    if shot := shoot_scene(plan, Prompts(yes, countdown, bell)):
-        print_scenes([shot])
-    else:
-        out.print("Stopped before the first frame: nothing was stored.")
+    shoot_scene(plan, Prompts(yes, countdown, bell))
 
 
 def doctor(
@@ -97,7 +125,7 @@ def doctor(
     light_serial: SerialOption = None,
     db: DbOption = DEFAULT_DB,
 ) -> None:
-    """Say what is connected, what will spoil a set, and the cure. Exits with 1 if there is a problem.
+    """Check the camera, lights and disk before a shoot. Exits with 1 if there is a problem.
 
     \b
     Example:

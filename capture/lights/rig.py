@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from unshade.errors import UnshadeError
+from unshade.errors import UnshadeError, explain
 
 Seconds = Annotated[float, Field(ge=0, le=600)]
 Lamps = Annotated[list[PositiveInt], Field(min_length=1)]
@@ -63,7 +63,7 @@ def load_rig(path: Path | None, **options: Any) -> Rig:
     try:
         return Rig.model_validate((_read(path) if path else {}) | given)
     except ValidationError as error:
-        raise UnshadeError(f"{path or 'the light options'}: {_describe(error.errors()[0])}") from None
+        raise UnshadeError(f"{path or 'the light options'}: {explain(error)}") from None
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -79,12 +79,3 @@ def _read(path: Path) -> dict[str, Any]:
     if not table:
         raise UnshadeError(f"{path} is empty: list its lightings, such as lightings = [[1], [2], [1, 2]]")
     return table
-
-
-def _describe(fault: Any) -> str:
-    message = fault["msg"].removeprefix("Value error, ")
-    if fault["type"] == "extra_forbidden":
-        return f"{fault['loc'][0]!r} is not one of the keys {', '.join(Rig.model_fields)}"
-    if not fault["loc"]:
-        return message
-    return f"{fault['loc'][0]} has {fault['input']!r}: {message[0].lower()}{message[1:]}"

@@ -1,4 +1,4 @@
-"""Switching lamps. A command and a serial line are told the same: the lamps to have on, or 0 for none."""
+"""Switching lamps. A command or a serial line is sent the numbers of the lamps to have on, or 0."""
 
 import os
 import shlex
@@ -54,7 +54,9 @@ def _by_serial(rig: Rig, stack: ExitStack) -> Send:
         try:
             port.write(" ".join(lamps).encode() + b"\n")
         except serial.SerialException as error:
-            raise UnshadeError(f"the lights at {rig.serial} are gone ({error}): look at the cable") from None
+            raise UnshadeError(
+                f"the lights at {rig.serial} no longer answer ({error}): check the cable"
+            ) from None
 
     try:
         port = stack.enter_context(serial.Serial(rig.serial, rig.baud, write_timeout=5, exclusive=True))

@@ -1,7 +1,7 @@
-"""The shooting loop: a light, a shot, a verdict, until the scene is whole."""
+"""The shooting loop: for each light, take a shot, check it, and keep or retake it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from capture.camera.exposure import find_shutter
 from capture.camera.settings import APERTURE, ISO, SHUTTER
@@ -11,6 +11,9 @@ from capture.session.plan import LIGHTS_OFF, ShootPlan
 from capture.session.recorder import SavedShot, SceneRecorder
 from capture.virtual.camera import VirtualCamera
 from curate.checks import flags
+from db import Flag, Frame
+
+ShowFrame = Callable[[Frame, list[Flag]], None]
 
 
 @dataclass
@@ -20,7 +23,9 @@ class ShootingLoop:
     tether: Tether
     switch: Callable[[int], None]
     prompts: Prompts
+    show: ShowFrame | None = None
     _started: bool = False
+    _kept_flags: set[Flag] = field(default_factory=set)
 
     def run(self) -> None:
         wanted = dict(self.plan.settings)
@@ -50,8 +55,19 @@ class ShootingLoop:
         if first:
             self._say_locked()
             self.tether.camera.unlock_buttons()
-        self.tether.confirm(shot.photo.info)
-        return shot
+        return self._with_mismatches(shot)
+
+    def _with_mismatches(self, shot: SavedShot) -> SavedShot:
+        """Flag a file that was not exposed as locked, unless the user has kept just such a one before."""
+        found = [
+            Flag(flags.SETTINGS_CHANGED, None, reason) for reason in self.tether.mismatches(shot.photo.info)
+        ]
+        if not found:
+            return shot
+        others = [flag for flag in shot.flags if flag.name != flags.SETTINGS_CHANGED]
+        return replace(
+            shot, flags=others + [flag._replace(holds=flag not in self._kept_flags) for flag in found]
+        )
 
     def _set_light(self, light: int, purpose: str) -> None:
         """Lights that switch themselves wait for a key only once."""
@@ -67,8 +83,11 @@ class ShootingLoop:
         self._started = True
 
     def _settle(self, shot: SavedShot) -> bool:
-        """Give the verdict. False means that the light is to be shot again."""
-        self.prompts.say(f"Saved {shot.frame.name}" + (", flagged." if shot.faults else ": sound."))
+        """Report what the checks found. False means that the light is to be shot again."""
+        if self.show:
+            self.show(shot.frame, shot.flags)
+        outcome = "The checks flagged it:" if shot.faults else "It passed the checks."
+        self.prompts.say(f"Saved {shot.frame.name}. {outcome}")
         for flag in shot.flags:
             if not flag.holds:
                 self.prompts.say(f"{flag.name}: {flag.reason}")
@@ -85,15 +104,19 @@ class ShootingLoop:
             self.recorder.set_aside(shot)
             return self.prompts.choose("retake", "keep going", unattended="keep going") != "retake"
         if any(flag.name in (flags.SHIFTED, flags.MOVED_OBJECT) for flag in shot.faults):
-            self.prompts.say("A retake helps only if it is back in place. If not, keep it for `curate fix`.")
+            self.prompts.say(
+                "Retake it only if everything is back in its place. Otherwise keep it, and `curate fix` will "
+                "align the frame or mask what moved."
+            )
         if self.prompts.choose("retake", "keep", unattended="keep") == "retake":
             self.recorder.set_aside(shot)
             return False
+        self._kept_flags.update(shot.faults)
         self.recorder.keep(shot)
         return True
 
     def _say_locked(self) -> None:
         values = self.tether.lock.values
-        labels = [rule.label for rule in (ISO, APERTURE, SHUTTER) if rule.label in values]
-        if labels:
-            self.prompts.say(f"Locked {', '.join(f'{label} {values[label]}' for label in labels)}.")
+        rules = [rule for rule in (ISO, APERTURE, SHUTTER) if rule.label in values]
+        if locked := [f"{rule.label} {rule.show(values[rule.label])}" for rule in rules]:
+            self.prompts.say(f"Locked for this scene: {', '.join(locked)}.")

@@ -29,6 +29,7 @@ class ShootPlan:
     lights_off: bool = False
     subtract: bool = False
     resume: bool = False
+    watch: bool = False
     seed: int | None = None
     accidents: tuple[str, ...] = ()
 
@@ -54,7 +55,7 @@ class ShootPlan:
 
 
 def standing_frames(scene: Scene | None) -> list[Frame]:
-    """Those that were neither retaken nor rejected since."""
+    """The frames that were neither retaken nor rejected, the lights-off frame included."""
     frames = (*scene.frames, scene.lights_off) if scene else ()
     return [frame for frame in frames if frame and frame.decision != "rejected"]
 
@@ -72,14 +73,17 @@ def earlier_scene(plan: ShootPlan) -> Scene | None:
     if scene and not scene.tethered:
         raise UnshadeError(f"{scene.name!r} is an imported scene: choose another name")
     if scene and not plan.resume:
-        raise UnshadeError(f"there is a scene named {scene.name!r}: add --resume, or choose another name")
+        raise UnshadeError(
+            f"there is already a scene named {scene.name!r}: add --resume to continue it, "
+            "or choose another name"
+        )
     return scene
 
 
 def settled(plan: ShootPlan, earlier: Scene | None) -> ShootPlan:
-    """The plan with every open choice made, by the scene that is resumed if there is one."""
+    """The plan with its defaults filled in, from the resumed scene if there is one."""
     if not plan.virtual and (plan.seed is not None or plan.accidents):
-        raise UnshadeError("--seed and --accident are for a rehearsal: add --camera virtual")
+        raise UnshadeError("--seed and --accident are only for the virtual camera: add --camera virtual")
     before = earlier.details if earlier else {}
     seed = plan.seed if before.get("seed") is None else before["seed"]
     if plan.seed not in (None, seed):
@@ -89,7 +93,9 @@ def settled(plan: ShootPlan, earlier: Scene | None) -> ShootPlan:
     listed = len(plan.rig.lightings or ())
     lights = plan.lights or before.get("lights") or listed or DEFAULT_LIGHTS
     if lights > MOST_LIGHTS:
-        raise UnshadeError(f"the rig lists {lights} lightings: take the first {MOST_LIGHTS} with --lights")
+        raise UnshadeError(
+            f"the rig lists {lights} lightings, more than a scene may have: give --lights {MOST_LIGHTS}"
+        )
     if listed and lights > listed:
         raise UnshadeError(f"the rig lists only {listed} lightings: add some, or give --lights {listed}")
     lights_off = plan.lights_off or plan.subtract or before.get("lights_off", False)

@@ -1,4 +1,4 @@
-"""A scene while it is being shot: each download is judged and saved, in one step."""
+"""A scene while it is being shot: each download is checked and saved in one step."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -55,10 +55,10 @@ class SceneRecorder:
 
     def receive(self, file: Download, light: int, locked: dict[str, str]) -> SavedShot:
         """Once this returns the frame is in the store, whatever is then decided about it."""
-        _, balance, orientation = self.scene.decoding[:3] if self.scene else (None, None, None)
+        decoding = self.scene.decoding._asdict() if self.scene else {}
         with ThreadPoolExecutor(1) as disk:
             saving = disk.submit(self._save, file)
-            photo = file.decode(self.store.working_side, balance, orientation)
+            photo = file.decode(self.store.working_side, **decoding)
             self._require_same_size(file, photo.info)
             verdict = None if light == LIGHTS_OFF else self._checks.judge(photo)
             frame = self._record(saving.result(), file.filename, photo.info, light, locked)
@@ -71,7 +71,7 @@ class SceneRecorder:
 
     def set_aside(self, shot: SavedShot) -> None:
         """It stays in the store, rejected."""
-        self.store.decide_frames([shot.frame], "rejected")
+        self.store.set_aside(shot.frame)
         (self.scene,) = self.store.scenes([shot.frame.scene_id])
 
     def _compare_with(self, photo: Photo, verdict: LiveResult) -> None:
@@ -95,7 +95,9 @@ class SceneRecorder:
         original = self.store.keep(file.content, file.filename)
         # The camera's copy may be deleted next.
         if self.store.original(original).read_bytes() != file.content:
-            raise UnshadeError(f"{file.filename} did not reach the disk intact: use another disk")
+            raise UnshadeError(
+                f"{file.filename} was damaged when written to disk: give --db a path on another disk"
+            )
         return original
 
     def _record(

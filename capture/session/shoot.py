@@ -1,10 +1,10 @@
-"""A shoot from start to end: camera, lights and store are opened, and left as they should be."""
+"""A shoot from start to end: opening the camera, the lights and the store, and the closing summary."""
 
 import shlex
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 from capture.camera.device import Camera
 from capture.camera.lock import SettingsLock
@@ -12,27 +12,41 @@ from capture.camera.tether import Tether
 from capture.lights.rig import Rig
 from capture.lights.switching import switched_lights
 from capture.prompts import Prompts, Stopped
-from capture.session.loop import ShootingLoop
+from capture.session.loop import ShootingLoop, ShowFrame
 from capture.session.plan import ShootPlan, earlier_scene, settled, standing_frames
 from capture.session.recorder import SceneRecorder
 from capture.virtual.accidents import parse_accidents
 from capture.virtual.camera import virtual_camera
 from capture.virtual.scene import SIZE, VirtualScene
 from curate.checks.scene import check_scene
+from curate.report import print_scenes
 from db import Scene, Store
 from unshade.cli.terminal import DEFAULT_DB
 from unshade.errors import UnshadeError
 
 
-def shoot_scene(plan: ShootPlan, prompts: Prompts) -> Scene | None:
-    """Shoot, store and check a scene. None if it was stopped before the first frame."""
+def shoot_scene(plan: ShootPlan, prompts: Prompts) -> None:
+    """Shoot, store and check a scene, and say what to do next."""
     earlier = earlier_scene(plan)
     plan = settled(plan, earlier)
-    with _exit_on_signals(), _open_camera(plan) as camera:
-        return shoot_with(camera, plan, earlier, prompts)
+    with ExitStack() as page:
+        with _exit_on_signals(), _open_camera(plan) as camera:
+            recorder = shoot_with(camera, plan, earlier, prompts, page)
+        if not recorder or not recorder.scene:
+            prompts.say("Stopped before the first frame, so nothing was stored.")
+            return
+        check_scene(recorder.store, recorder.scene)
+        scene = recorder.store.reload(recorder.scene)
+        print_scenes([scene])
+        prompts.say(_how_to_resume(recorder) or _next_step(scene, plan))
+        if plan.watch:
+            prompts.pause("The page stays open until you press a key.")
 
 
-def shoot_with(camera: Camera, plan: ShootPlan, earlier: Scene | None, prompts: Prompts) -> Scene | None:
+def shoot_with(
+    camera: Camera, plan: ShootPlan, earlier: Scene | None, prompts: Prompts, page: ExitStack
+) -> SceneRecorder | None:
+    """Shoot with an open camera. The page of `--watch` is left on `page`, so that it outlives the camera."""
     _require_same_kind(camera, earlier)
     camera.require_capture()
     prompts.say(f"Virtual camera, seed {plan.seed}." if plan.virtual else f"{camera.model} at {camera.port}.")
@@ -45,16 +59,22 @@ def shoot_with(camera: Camera, plan: ShootPlan, earlier: Scene | None, prompts: 
             if standing_frames(earlier):
                 lock.require(plan.fixed)
             recorder = SceneRecorder(Store.open(plan.db, create=True), plan, earlier, camera.virtual)
-            ShootingLoop(plan, recorder, tether, switch, prompts).run()
+            show = _open_page(recorder.store, page) if plan.watch else None
+            ShootingLoop(plan, recorder, tether, switch, prompts, show).run()
+    except BaseException:
+        if recorder and (advice := _how_to_resume(recorder)):
+            prompts.say(advice)
+        raise
     finally:
         if left := lock.restore():
-            prompts.warn(f"Could not give the camera its own settings back. They were: {', '.join(left)}.")
-        if recorder:
-            _say_how_to_resume(recorder, prompts)
-    if not recorder or not recorder.scene:
-        return None
-    check_scene(recorder.store, recorder.scene)
-    return recorder.store.reload(recorder.scene)
+            prompts.warn(f"Could not restore the camera's own settings. They were: {', '.join(left)}.")
+    return recorder
+
+
+def _open_page(store: Store, page: ExitStack) -> ShowFrame:
+    from curate.review.server import watching
+
+    return page.enter_context(watching(store, open_browser=True)).show
 
 
 @contextmanager
@@ -75,16 +95,30 @@ def _require_same_kind(camera: Camera, earlier: Scene | None) -> None:
         raise UnshadeError(f"{earlier.name!r} is a {kind} scene: {cure} --camera virtual")
 
 
-def _say_how_to_resume(recorder: SceneRecorder, prompts: Prompts) -> None:
+def _how_to_resume(recorder: SceneRecorder) -> str | None:
+    """None if the scene is complete, or was never begun."""
     if not recorder.scene or not recorder.missing:
-        return
-    plan, name = recorder.plan, recorder.scene.name
-    options = ["--resume", *["--camera", "virtual"] * plan.virtual]
-    options += ["--db", str(plan.db)] * (plan.db != DEFAULT_DB)
-    line = shlex.join([*options, "--", name] if name.startswith("-") else [name, *options])
+        return None
+    plan, total = recorder.plan, len(recorder.plan.sequence)
+    command = _command(
+        plan, "capture scene", recorder.scene.name, "--resume", *["--camera", "virtual"] * plan.virtual
+    )
     rig = ", with the same options for the lights" if plan.rig != Rig() else ""
-    prompts.say(f"{len(plan.sequence) - len(recorder.missing)} of {len(plan.sequence)} frames are saved.")
-    prompts.say(f"To carry on{rig}: capture scene {line}")
+    return f"{total - len(recorder.missing)} of {total} frames are saved.\nTo shoot the rest{rig}: {command}"
+
+
+def _next_step(scene: Scene, plan: ShootPlan) -> str:
+    if scene.status == "accepted":
+        return f"Next, shoot another scene, or train on the accepted ones: {_command(plan, 'train hybrid')}"
+    return f"Next, fix or drop the flagged frames: {_command(plan, 'curate review')}"
+
+
+def _command(plan: ShootPlan, command: str, name: str | None = None, *options: str) -> str:
+    """A line that can be pasted into a shell, for this plan's store."""
+    words = [*options, *["--db", str(plan.db)] * (plan.db != DEFAULT_DB)]
+    if name is not None:
+        words = [*words, "--", name] if name.startswith("-") else [name, *words]
+    return shlex.join([*command.split(), *words])
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from unshade.errors import UnshadeError
 
 LASTING = ("bump", "move")
-"""These stay for the rest of the scene. The others spoil one shot, so a retake cures them."""
+"""These last for the rest of the scene. The others spoil one shot, so a retake cures them."""
 KINDS = (*LASTING, "dark", "clip", "blur", "same-light", "drift")
 
 

@@ -3,7 +3,7 @@ from typer.testing import CliRunner
 
 from capture.cli import app
 from tests.capture.rehearsal import renderer_of, stored_render
-from unshade.errors import UnshadeError
+from unshade.errors import UnshadeError, explain_os_error
 
 
 @pytest.fixture
@@ -16,9 +16,10 @@ def capture(tmp_path, monkeypatch):
     def capture(*arguments, keys="", ok=True):
         lines = "".join(key.strip() + "\n" for key in keys)
         result = CliRunner().invoke(app, [str(argument) for argument in arguments], input=lines)
-        if not isinstance(result.exception, (UnshadeError, SystemExit, type(None))):
+        if not isinstance(result.exception, (UnshadeError, OSError, SystemExit, type(None))):
             raise result.exception
         assert (result.exit_code == 0) == ok, (result.output, result.exception)
-        return result.output + str(result.exception or "")
+        error = result.exception
+        return result.output + (explain_os_error(error) if isinstance(error, OSError) else str(error or ""))
 
     return capture

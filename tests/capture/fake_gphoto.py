@@ -58,6 +58,59 @@ MAKES = {
     },
 }
 
+# Recent bodies, abridged from their listings in libgphoto2's camlibs/ptp2/cameras. Each setting starts
+# at the listing's value. The listings of the Nikons predate libgphoto2 2.5.34, and lack Nikon's own settings.
+_Z_FORMATS = ["JPEG Basic", "JPEG Fine", "NEF (Raw)", "NEF+Basic", "NEF+Fine", "Unknown value 0008"]
+_Z_SHARED = {"controlmode": ["0", "1"], "capturetarget": ["Internal RAM", "Memory card"]}
+RECENT = {
+    "Canon EOS R6 Mark III": {
+        "iso": ["Auto", "100", "400"],
+        "aperture": ["2.8", "8"],
+        "shutterspeed": ["1/30", "10.3", "0.3", "1/60"],
+        "imageformat": ["RAW", "Large Fine JPEG", "cRAW + Large Fine JPEG", "cRAW"],
+        "whitebalance": ["Auto", "AWB White", "Daylight"],
+        "focusmode": ["AI Servo", "One Shot", "AI Focus"],
+        "autoexposuremode": ["Manual", "P", "AV", "Fv"],
+        "drivemode": ["Super high speed continuous shooting", "Single", "Timer 2 sec"],
+        "capturetarget": ["Internal RAM", "Memory card"],
+    },
+    "Nikon Z9": _Z_SHARED | {
+        "iso": ["64", "100"],
+        "f-number": ["f/1.4", "f/8"],
+        "shutterspeed": ["0.0040s"],
+        "imagequality": ["Unknown value 000d", *_Z_FORMATS],
+        "whitebalance": _NIKON_BALANCE,
+        "focusmode": ["Unknown value 8013", "Manual", "AF-S"],
+        "expprogram": ["M", "P", "A", "S"],
+        "capturemode": ["Single Shot", "Burst"],
+    },
+    "Nikon Zf": _Z_SHARED | {
+        "iso": ["100", "400"],
+        "f-number": ["f/2.8", "f/8"],
+        "shutterspeed": ["0.0005s"],
+        "imagequality": ["NEF+Fine", *_Z_FORMATS],
+        "whitebalance": ["Natural light auto", *_NIKON_BALANCE],
+        "focusmode": ["Manual", "AF-S"],
+        "expprogram": ["M", "P", "A", "S"],
+        "capturemode": ["Continuous Low Speed", "Single Shot"],
+    },
+    "Nikon Z6 III": _Z_SHARED | {
+        "iso": ["5000", "100"],
+        "f-number": ["f/0"],
+        "shutterspeed": ["0.6250s"],
+        "imagequality": ["NEF+Basic", *_Z_FORMATS],
+        "whitebalance": ["Daylight", "Automatic"],
+        "focusmode": ["Manual", "AF-S"],
+        "expprogram": ["U1", "M", "P", "A", "S"],
+        "capturemode": ["Continuous Low Speed", "Single Shot"],
+    },
+}  # fmt: skip
+READ_ONLY = {
+    "Nikon Z9": {"shutterspeed", "imagequality", "focusmode", "capturemode"},
+    "Nikon Zf": {"shutterspeed", "focusmode", "expprogram"},
+    "Nikon Z6 III": {"shutterspeed", "f-number", "focusmode", "expprogram"},
+}
+
 
 class GPhoto2Error(Exception):
     def __init__(self, code):
@@ -82,9 +135,9 @@ class Body:
 
     def __init__(self, model, clock):
         self.model, self.port, self.clock = model, "usb:001,004", clock
-        self.choices = copy.deepcopy(MAKES[model])
+        self.choices = copy.deepcopy((MAKES | RECENT)[model])
         self.values = {key: choices[0] for key, choices in self.choices.items()}
-        self.read_only, self.ignored = set(), set()
+        self.read_only, self.ignored = set(READ_ONLY.get(model, ())), set()
         self.walking = {}  # Settings on their way to a value, a step for each reading.
         self.steps_slowly = False
         self.can_capture = True
@@ -94,6 +147,7 @@ class Body:
         self.events = deque()
         self.idle_event = TIMEOUT
         self.event_seconds = 0.01
+        self.capture_seconds = 0.0
         self.files = {}
         self.folder = "/"
         self.handles = []
@@ -195,6 +249,7 @@ class Handle:
             body.values[key] = widget.value
 
     def capture(self, kind):
+        self.body.clock.sleep(self.body.capture_seconds)
         self._call("capture")
         self.body.shots += 1
         (suffix, content), *others = self.body.expose()
@@ -240,7 +295,7 @@ def module_for(body):
     camera.autodetect = autodetect
     module = types.ModuleType("gphoto2")
     vars(module).update(
-        __version__="2.6.3",
+        __version__="fake",
         Camera=camera,
         GPhoto2Error=GPhoto2Error,
         PortInfoList=Catalogue,

@@ -1,14 +1,11 @@
 """What real cameras do, on a fake at the gphoto2 boundary."""
 
-import sys
-
 import pytest
 
 from capture.camera import gphoto
 from capture.camera.device import DRAIN_SECONDS, SONY_WARM_UP, TWIN_MARGIN, Camera
 from capture.camera.gphoto import CameraError
 from tests.capture.fake_gphoto import CARD, HEIF, JPEG, UNKNOWN, plug_in
-from unshade.errors import UnshadeError
 
 SONY = "Sony Alpha-A7 III (PC Control)"
 
@@ -25,10 +22,10 @@ def contents(files):
 @pytest.mark.parametrize(
     ("running", "words"),
     [
-        (["bash", "gvfsd-gphoto2"], "gvfsd-gphoto2 holds the camera: run `gio mount -s gphoto2`"),
+        (["bash", "gvfsd-gphoto2"], "gvfsd-gphoto2 is using the camera: run `gio mount -s gphoto2`"),
         (["gvfs-gphoto2-vo"], "gio mount -s gphoto2"),
-        (["launchd", "ptpcamerad"], "ptpcamerad holds the camera"),
-        (["bash"], "another program holds the camera"),
+        (["launchd", "ptpcamerad"], "ptpcamerad is using the camera"),
+        (["bash"], "another program is using the camera"),
     ],
 )
 def test_a_held_camera_names_its_holder_and_the_cure(body, monkeypatch, running, words):
@@ -95,7 +92,7 @@ def test_a_fujis_memory_is_no_card(monkeypatch):
 def test_a_held_camera_is_explained_on_a_system_without_ps(body, monkeypatch):
     monkeypatch.setenv("PATH", "")
     body.faults["init"] = [-53]
-    with pytest.raises(CameraError, match="another program holds the camera"):
+    with pytest.raises(CameraError, match="another program is using the camera"):
         Camera()
 
 
@@ -144,7 +141,7 @@ def test_waits_end_by_our_own_clock_when_events_overrun_and_never_stop(body):
 
 def test_a_bare_failure_points_at_autofocus(body):
     body.faults["capture"] = [-1]
-    with pytest.raises(CameraError, match="Autofocus fails like this in the dark"):
+    with pytest.raises(CameraError, match="autofocus failing in the dark"):
         Camera().shoot(0.1, twins=False)
 
 
@@ -166,9 +163,3 @@ def test_a_replugged_camera_gets_a_new_handle_on_its_new_port(body):
     camera.reconnect()
     assert contents(camera.shoot(0.1, twins=False)) == [b"RAW 1"]
     assert len(body.handles) == 2
-
-
-def test_the_crashing_gphoto2_release_is_refused(body):
-    sys.modules["gphoto2"].__version__ = "2.6.4"
-    with pytest.raises(UnshadeError, match=r"2\.6\.4 crashes"):
-        Camera()

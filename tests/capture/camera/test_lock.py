@@ -4,7 +4,7 @@ import pytest
 
 from capture.camera.device import Camera
 from capture.camera.lock import SettingsLock
-from capture.camera.settings import number
+from capture.camera.settings import APERTURE, ISO, SHUTTER, number
 from tests.capture.fake_gphoto import MAKES, plug_in
 from unshade.errors import UnshadeError
 
@@ -28,6 +28,22 @@ LOCKED = {
 )
 def test_numbers_as_cameras_spell_them(text, value):
     assert number(text) == pytest.approx(value)
+
+
+@pytest.mark.parametrize(
+    ("rule", "value", "shown"),
+    [
+        *[(SHUTTER, "0.0100s", "1/100 s"), (SHUTTER, "0.0166s", "1/60 s"), (SHUTTER, "4/10", "0.4 s")],
+        *[
+            (SHUTTER, "8m", "480 s"),
+            (SHUTTER, "bulb", "bulb"),
+            (APERTURE, "5.6", "f/5.6"),
+            (ISO, 400.0, "400"),
+        ],
+    ],
+)
+def test_values_are_shown_as_photographers_write_them(rule, value, shown):
+    assert rule.show(value) == shown
 
 
 @pytest.mark.parametrize("make", MAKES)
@@ -78,16 +94,45 @@ def test_what_the_dial_and_the_lens_switch_hold_is_asked_for_with_the_reason(mon
     body = plug_in(monkeypatch)
     body.read_only = {"autoexposuremode", "shutterspeed", "focusmode"}
     mode, shutter, focus = SettingsLock(Camera(), {}).apply()
-    assert mode == "exposure mode is AV, so the exposure will follow the light: turn the mode dial to M"
+    assert mode == "exposure mode is AV, so the exposure may change between frames: turn the mode dial to M"
     assert shutter.startswith("shutter is auto")
-    assert "move between frames, and fail in the dark" in focus and "manual" in focus
+    assert "move between frames and fail in the dark" in focus and "manual" in focus
 
 
 def test_a_canon_that_offers_one_value_is_asked_for_its_dial(monkeypatch):
     body = plug_in(monkeypatch)
     body.ignored, body.choices["aperture"] = {"autoexposuremode"}, ["4"]
     _, aperture = SettingsLock(Camera(), {"aperture": "16"}).apply()
-    assert aperture == "aperture stays at 4: set it to 16 on the camera, with the dial at M"
+    assert aperture.startswith("aperture is f/4") and aperture.endswith("set it to f/16 on the camera")
+
+
+@pytest.mark.parametrize(
+    ("model", "by_hand"),
+    [
+        ("Canon EOS R6 Mark III", ["focus is AI Servo"]),
+        ("Nikon Z9", ["shutter is 1/250 s", "focus is Unknown value 8013"]),
+        ("Nikon Zf", ["shutter is 1/2000 s"]),
+        ("Nikon Z6 III", ["exposure mode is U1", "shutter is 0.6 s"]),
+    ],
+)
+def test_recent_bodies_ask_only_for_what_a_hand_must_set(monkeypatch, model, by_hand):
+    body = plug_in(monkeypatch, model)
+    before, lock = dict(body.values), SettingsLock(Camera(), {"ISO": "100", "shutter": "1/60"})
+    complaints = lock.apply()
+    assert [complaint.partition(",")[0] for complaint in complaints] == by_hand
+    assert sum("dial" in complaint for complaint in complaints) == (model == "Nikon Z6 III")
+    assert body.values["whitebalance"] == "Daylight" and {"Single", "Single Shot"} & {*body.values.values()}
+    assert lock.restore() == [] and body.values == before
+
+
+def test_a_nikons_own_shutter_setting_is_used_when_the_common_one_is_read_only(monkeypatch):
+    body = plug_in(monkeypatch, "Nikon Zf")
+    body.values["shutterspeed2"], body.choices["shutterspeed2"] = (
+        "1/2000",
+        ["1/2000", "1/60", "10/13", "Bulb"],
+    )
+    assert SettingsLock(Camera(), {"shutter": "1/60"}).apply() == []
+    assert body.values["shutterspeed2"] == "1/60"
 
 
 @pytest.mark.parametrize(
@@ -127,7 +172,7 @@ def test_a_setter_that_returns_and_changes_nothing_is_found_out(monkeypatch):
     body = plug_in(monkeypatch, SONY)
     body.ignored = {"shutterspeed"}
     (complaint,) = SettingsLock(Camera(), {"shutter": "1/60"}).apply()
-    assert complaint.startswith("shutter stays at 4/10: set it to 1/60")
+    assert complaint.startswith("shutter is 0.4 s") and "set it to 1/60 s" in complaint
 
 
 def test_a_turned_wheel_is_put_back_and_reported(monkeypatch):
@@ -136,7 +181,7 @@ def test_a_turned_wheel_is_put_back_and_reported(monkeypatch):
     lock.apply()
     body.values["aperture"] = "8"
     assert lock.apply() == []
-    assert lock.changes == ["aperture from 8 to 4"]
+    assert lock.changes == ["aperture from f/8 to f/4"]
 
 
 def test_a_value_far_from_any_that_the_camera_has_is_refused(monkeypatch):

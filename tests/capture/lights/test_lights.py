@@ -86,13 +86,13 @@ def test_two_lamps_give_three_lightings_however_the_file_was_saved(tmp_path, tex
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (b"setle = 1", "'setle' is not one of the keys lightings, command"),
+        (b"setle = 1", "setle is not a known setting"),
         (b"", "is empty"),
-        (b"settle = -1", "settle has -1"),
-        (b"settle = nan", "settle has nan"),
+        (b"settle = -1", "settle must be at least 0"),
+        (b"settle = nan", "settle must be"),
         (b"settle = 0,5", "not valid TOML.*line 1"),
         (b"lightings = [[1], [2]]", "at least 3"),
-        (b"lightings = [[1], [0], [2]]", "lightings has 0"),
+        (b"lightings = [[1], [0], [2]]", "lightings.* must be more than 0"),
         (b"lightings = [[1], [1, 2], [2, 1]]", "the same lamps"),
         (b"command = 'a'\nserial = 'b'", "not both"),
         (b'command = "relay \'open"', "no closing quotation"),

@@ -49,7 +49,7 @@ def test_each_make_shoots_a_real_scene_and_is_left_as_it_was(capture, connect, m
     body = connect(make)
     before = dict(body.values)
     printed = capture(*SHOOT, "--yes")
-    assert "to Daylight" in printed and "The file's" not in printed
+    assert "to Daylight" in printed and "not the locked" not in printed
     scene = stored()
     assert (scene.status, scene.virtual) == ("accepted", False)
     # In the camera's memory every shot has the same name.
@@ -124,7 +124,7 @@ def test_an_interrupted_download_does_not_put_later_frames_one_light_behind(capt
         return files
 
     body.expose = expose
-    assert "Passed over left.raw" in capture(*SHOOT, "--yes")
+    assert "Skipped left.raw" in capture(*SHOOT, "--yes")
     scene, store = stored(), Store.open("scenes.db")
     assert scene.status == "accepted" and len(scene.frames) == 3
     assert body.files[CARD, "left.raw"] not in [store.original(frame).read_bytes() for frame in scene.frames]
@@ -134,8 +134,8 @@ def test_the_same_file_again_is_noticed_also_after_a_resume(capture, connect):
     body = connect()
     files = body.expose()
     body.expose = lambda: files
-    assert "sends an earlier shot again" in capture(*SHOOT, "--yes", ok=False)
-    assert "sends an earlier shot again" in capture(*SHOOT, "--yes", "--resume", ok=False)
+    assert "sent an earlier shot again" in capture(*SHOOT, "--yes", ok=False)
+    assert "sent an earlier shot again" in capture(*SHOOT, "--yes", "--resume", ok=False)
     assert len(stored().frames) == 1
 
 
@@ -161,7 +161,7 @@ def test_a_pulled_cable_keeps_the_frames_and_the_scene_is_resumed(capture, conne
     body.faults["capture"] = [None, *[-52] * 3]
     printed = capture(*SHOOT, "--yes", ok=False)
     assert "plug it in again" in printed and "capture scene desk --resume\n" in printed
-    assert "Could not give the camera its own settings back" in printed
+    assert "Could not restore the camera's own settings" in printed
     body.faults["capture"] = [-52] * 3
     assert "[r] retry" in capture("scene", "desk", "--resume", keys=" r ")
     assert [frame.light for frame in stored().frames] == [1, 2, 3]
@@ -176,7 +176,37 @@ def test_a_raw_file_that_cannot_be_decoded_stops_the_first_shot_and_stays_in_the
 
 def test_a_file_that_was_exposed_otherwise_than_the_camera_said_is_reported(capture, connect):
     connect(tags=[{"shutter": 0.25}])
-    assert "The file's shutter is 0.25, though 0.0333333 is locked" in capture(*SHOOT, keys=" s")
+    assert "shot with shutter 1/4 s, not the locked 1/30 s" in capture(*SHOOT, keys=" s")
+
+
+def test_an_auto_iso_that_the_camera_hides_is_named_and_offers_a_retake(capture, connect):
+    connect("Nikon Zf", lights=(1, 1, 2, 3), tags=[{"iso": 3200}, *[{"iso": 100}] * 3])
+    printed = capture(*SHOOT, keys=" r   ")
+    assert printed.count("ISO 3200, not the locked 100: switch Auto ISO off") == 1
+    assert [frame.status for frame in stored().frames] == ["rejected", *["accepted"] * 3]
+
+
+def test_a_mismatch_that_was_kept_does_not_stop_the_shoot_again(capture, connect):
+    connect("Nikon Zf", tags=[{"iso": 200}] * 3)
+    assert capture(*SHOOT, keys=" k  ").count("[r] retake") == 1
+
+
+@pytest.mark.parametrize(
+    ("model", "cure"), [("Nikon Zf", "set it on the camera"), ("Nikon Z6 III", "dial to M")]
+)
+def test_a_shutter_that_cannot_be_set_blames_the_dial_only_if_it_is_not_at_m(capture, connect, model, cure):
+    connect(model)
+    assert capture(*SHOOT, "--yes", "--find-exposure", ok=False).endswith(
+        cure + ", and leave that option out" * (model == "Nikon Zf")
+    )
+
+
+def test_a_camera_that_never_hands_over_its_file_is_not_tried_again_nor_blamed_on_focus(capture, connect):
+    body = connect("Canon EOS R6 Mark III")
+    body.values["focusmode"], body.capture_seconds, body.faults["capture"] = "Manual", 90, [-1] * 3
+    printed = capture(*SHOOT, "--yes", ok=False)
+    assert "in 90 seconds" in printed and "--upgrade gphoto2" in printed and "focus" not in printed
+    assert len(body.faults["capture"]) == 2
 
 
 def test_one_balance_and_orientation_hold_when_the_tags_change(capture, connect):
@@ -196,7 +226,7 @@ def test_the_exposure_can_be_changed_on_the_camera_only_until_a_frame_is_kept(ca
         return files
 
     body.expose = expose
-    assert "Set shutter from 1/30 to 1/60" in capture(*SHOOT, keys=" r   ")
+    assert "Set shutter from 1/30 s to 1/60 s" in capture(*SHOOT, keys=" r   ")
     assert [round(1 / frame.settings["shutter"]) for frame in stored().frames] == [30, 60, 60, 60]
 
 

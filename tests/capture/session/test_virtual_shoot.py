@@ -1,6 +1,7 @@
 """`capture scene` on the virtual camera."""
 
 import errno
+import re
 import sys
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 from capture.virtual.scene import STRAY_LIGHT, VirtualScene
+from curate.review.shoot import Shoot
 from db import Store
 from tests.capture.rehearsal import SEED, render_scene
 
@@ -51,7 +53,7 @@ def test_each_unnamed_rehearsal_is_a_new_scene(rehearse):
 def test_an_accident_is_named_at_once_and_yes_keeps_and_flags_it(rehearse, accident, flag):
     printed = rehearse("desk", "--yes", "--accident", accident)
     assert f"\n{flag}: " in printed.partition("Light 4 of 4")[2]
-    assert printed.count(": sound.") == 3
+    assert printed.count("It passed the checks.") == 3
     scene = stored()
     assert flag in scene.frames[3].flag_names and not any(frame.flags for frame in scene.frames[:3])
     assert scene.status == "review"
@@ -67,7 +69,30 @@ def test_a_retake_leaves_the_spoilt_frame_rejected_and_the_scene_accepted(rehear
         *[(1, "accepted"), (2, "rejected")],
         *[(2, "accepted"), (3, "accepted")],
     ]
-    assert scene.status == "accepted"
+    assert scene.status == "accepted" and "accepted  3 frames" in printed
+    assert printed.endswith(": train hybrid\n")
+
+
+@pytest.mark.parametrize("accident", ["drift:2", "same-light:2"])
+def test_a_changed_exposure_or_a_repeated_lighting_offers_a_retake(rehearse, accident):
+    assert rehearse("desk", "--lights", 3, "--accident", accident, keys="  r  ").count("[r] retake") == 1
+    assert [frame.status for frame in stored().frames] == ["accepted", "rejected", "accepted", "accepted"]
+
+
+@pytest.mark.parametrize("accident", ["bump:3", "move:3"])
+def test_what_moved_and_was_kept_does_not_stop_the_shoot_again(rehearse, accident):
+    printed = rehearse("desk", "--accident", accident, "--db", "my.db", keys="   k ")
+    assert printed.count("[r] retake") == 1 and printed.endswith(": curate review --db my.db\n")
+
+
+def test_watching_shows_each_frame_before_asking_about_it(rehearse, monkeypatch):
+    monkeypatch.setattr("webbrowser.open", lambda address: True)
+    monkeypatch.setattr(Shoot, "show", lambda _, frame, flags: print("shown", frame.light, len(flags)))
+    printed = rehearse(
+        "desk", "--lights", 3, "--lights-off", "--watch", "--accident", "drift:2", keys="  r   "
+    )
+    assert re.findall(r"shown (\d) (\d)", printed) == list(zip("12230", "01000", strict=True))
+    assert printed.index("Watch the shoot at http") < printed.index("shown 2 1") < printed.index("[r] retake")
 
 
 def test_a_stopped_scene_is_refused_by_name_and_then_resumed_as_it_was_begun(rehearse):
@@ -92,7 +117,7 @@ def test_resuming_refuses_another_exposure_while_a_frame_stands(rehearse):
     for option, value in (("--shutter", "1/200"), ("--aperture", "8"), ("--iso", "400")):
         assert f"leave out {option}" in rehearse("desk", "--resume", "--yes", option, value, ok=False)
     assert Path("scenes.db").read_bytes() == before
-    assert "Locked aperture f/2.8, shutter 0.0200s" in rehearse(*begun, keys="s")
+    assert "Locked for this scene: aperture f/2.8, shutter 1/50 s" in rehearse(*begun, keys="s")
     Store.open("scenes.db").decide_frames(stored().frames, "rejected")
     rehearse("desk", "--resume", "--shutter", "1/200", keys=" s")
     assert stored().frames[-1].settings["shutter"] == 0.005
@@ -118,7 +143,7 @@ def test_a_full_disk_keeps_the_finished_frames(rehearse, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Path, "write_bytes", two_fit)
         printed = rehearse("desk", "--yes", "--lights", 3, ok=False)
-    assert "is full: free some space" in printed and "2 of 3 frames are saved" in printed
+    assert "is full. Free some space" in printed and "2 of 3 frames are saved" in printed
     assert len(list(Path("scenes.files/originals").iterdir())) == 2
     rehearse("desk", "--yes", "--resume")
     assert (len(stored().frames), stored().status) == (3, "accepted")
@@ -171,8 +196,8 @@ def test_a_rig_sets_the_number_of_lights_and_a_scenes_name_stays_text(rehearse):
         (["--lights", 9], "--lights"),
         (["--accident", "fire"], "choose from bump"),
         (["--accident", "bump:1"], "a light from 2 to 4"),
-        (["--shutter", "fast"], "--shutter 'fast': give a number"),
-        (["--shutter", "30"], "no shutter of 30: the nearest is 1.0000s"),
+        (["--shutter", "fast"], "--shutter 'fast' is not a number"),
+        (["--shutter", "30"], "no shutter of 30 s: the nearest is 1 s"),
         (["--resume"], "needs the scene's name"),
         ([" "], "cannot be blank"),
         (["--light-command", "false"], "failed with status 1"),

@@ -71,7 +71,7 @@ def test_a_stale_file_is_passed_over(camera, capsys):
     camera.write("opcode", "0x9999,0x0,0x10")
     (file,) = tether_of(camera).shoot()
     assert file.name != "GPH_0098.JPG"
-    assert "Passed over GPH_0098.JPG" in capsys.readouterr().out
+    assert "Skipped GPH_0098.JPG" in capsys.readouterr().out
 
 
 def test_a_lost_connection_is_made_anew_with_the_same_settings(camera, capsys):
