@@ -9,6 +9,8 @@ import shutil
 import subprocess
 import sys
 import time
+import timeit
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -56,6 +58,15 @@ def whole_command(work, sizes):
         print(f"| {megapixels:g} MP | {theirs:.2f} s | {ours:.2f} s | {ours / theirs:.1f} | {peak:.0f} MB |")
 
 
+def reading(work):
+    """In CPU time, which LibRaw's threads cannot hide."""
+    raw = work / "photo.dng"
+    make_raw(raw, 24)
+    for name, read in (("rawpy.postprocess", postprocess), ("unshade.read_image", unshade.read_image)):
+        best = min(timeit.repeat(partial(read, raw), timer=time.process_time, number=1, repeat=3))
+        print(f"{name} of 24 MP: {best:.2f} CPU s")
+
+
 def library_call(device):
     image, model = cv2.resize(lighting(0), (1280, 720)), unshade.load_model(device=device)
     best = min(seconds(lambda: unshade.decompose(image, model=model, solver=True)) for _ in range(4))
@@ -65,7 +76,8 @@ def library_call(device):
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
         whole_command(Path(scratch), [float(size) for size in sys.argv[1:]] or [0.3, 24, 100])
-    print()
+        print()
+        reading(Path(scratch))
     library_call("cpu")
     if torch.cuda.is_available():
         library_call("cuda")

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from unshade.cli.options import (
     ColouredOption,
     DeviceOption,
+    EncoderOption,
     EncodingOption,
     ForceEncodingOption,
     LayerFormat,
@@ -35,13 +36,14 @@ def decompose(
     method: MethodOption = Method.NET,
     model: ModelOption = None,
     network: NetworkOption = None,
+    encoder: EncoderOption = None,
     mask: Annotated[
         Path | None,
         Option(
             help="A picture that is white on the part to decompose. By default NAME_mask.png, if it exists."
         ),
     ] = None,
-    coloured: ColouredOption = False,
+    coloured: ColouredOption = None,
     file_format: Annotated[
         LayerFormat,
         Option(
@@ -80,7 +82,7 @@ def decompose(
     from unshade.cli.decompose_files import DecompositionJob
 
     decomposer = make_decomposer(
-        method, model, choose_encoding(encoding, force_encoding), coloured, solver, device, network,
+        method, model, choose_encoding(encoding, force_encoding), coloured, solver, device, network, encoder,
         no_colour=no_colour, no_form=no_form, no_propagation=no_propagation,
         slides=slides, light=light, labels=labels,
     )  # fmt: skip

@@ -34,11 +34,12 @@ class Decomposer:
     method: Method = Method.NET
     model: Path | None = None
     encoding: str | None = None
-    coloured: bool = False
+    coloured: bool | None = None
     solver: bool | None = None
     device: str | None = None
     tappen: "TappenOptions | None" = None
     network: str | None = None
+    encoder: str | None = None
     quick: bool = False
 
     def load(self) -> Callable[..., Layers]:
@@ -54,7 +55,10 @@ class Decomposer:
     def read(self, path: Path, mask: Path | None = None) -> tuple[np.ndarray, np.ndarray | None]:
         """The image, and which of its pixels count: those that are opaque and inside `mask`."""
         photo = read_photo(path, self.encoding)
-        inside = photo.valid & read_region(mask, photo.pixels) if mask else photo.valid
+        try:
+            inside = photo.valid & read_region(mask, photo.pixels) if mask else photo.valid
+        except UnshadeError as error:
+            raise UnshadeError(f"{path}: {error}") from None
         if not inside.any():
             where = f"wherever {mask} is white" if mask else "everywhere"
             raise UnshadeError(f"{path}: it is transparent {where}. Save it without an alpha channel.")
@@ -73,7 +77,7 @@ def _loaded(decomposer: Decomposer) -> Callable[..., Layers]:
         load_tappen(decomposer.model)  # a bad one fails here, once, and not for each photograph
     model = None
     if decomposer.method == Method.NET:
-        model = load_model(decomposer.model, decomposer.device, decomposer.network)
+        model = load_model(decomposer.model, decomposer.device, decomposer.network, decomposer.encoder)
         model = replace(model, quick=decomposer.quick)
     settings: dict[str, Any] = {
         "coloured": decomposer.coloured,

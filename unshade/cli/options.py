@@ -54,7 +54,23 @@ NetworkOption = Annotated[
         "--network", metavar="MODULE:CLASS", help="The code of a --model that has a network of your own."
     ),
 ]
-ColouredOption = Annotated[bool, typer.Option("--coloured", help="Let the shading have colour.")]
+EncoderOption = Annotated[
+    str | None,
+    typer.Option(
+        "--encoder",
+        metavar="DIR",
+        help="A folder that holds the pretrained encoder, or none to do without it. "
+        "By default it is downloaded on first use.",
+    ),
+]
+ColouredOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--coloured/--grey",
+        help="Give the shading the light's colour, or one channel. "
+        "By default it is coloured, if the model was taught colour.",
+    ),
+]
 SolverOption = Annotated[
     bool | None,
     typer.Option(
@@ -73,6 +89,7 @@ OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace earl
 _METHODS_OF = {
     "--model": (Method.NET, Method.TAPPEN),
     "--network": (Method.NET,),
+    "--encoder": (Method.NET,),
     "--coloured": (Method.NET,),
     "--solver": (Method.NET,),
     "--device": (Method.NET,),
@@ -97,10 +114,11 @@ def make_decomposer(
     method: Method,
     model: Path | None,
     encoding: str | None,
-    coloured: bool,
+    coloured: bool | None,
     solver: bool | None = None,
     device: str | None = None,
     network: str | None = None,
+    encoder: str | None = None,
     **tappen: Any,
 ) -> "Decomposer":
     """Refuse an option that `method` would ignore. `tappen` holds that method's flags, by their names."""
@@ -108,7 +126,7 @@ def make_decomposer(
 
     flags = {f"--{name.replace('_', '-')}": value for name, value in tappen.items()}
     flags |= {"--model": model, "--network": network, "--coloured": coloured}
-    flags |= {"--solver": solver, "--device": device}
+    flags |= {"--solver": solver, "--device": device, "--encoder": encoder}
     for flag, value in flags.items():
         methods = _METHODS_OF.get(flag, (Method.TAPPEN,))
         if value is not None and value is not False and method not in methods:
@@ -131,4 +149,4 @@ def make_decomposer(
             light=tappen.get("light"),
             model=model,
         )
-    return Decomposer(method, model, encoding, coloured, solver, device, options, network)
+    return Decomposer(method, model, encoding, coloured, solver, device, options, network, encoder)

@@ -43,8 +43,8 @@ def _scaled(mask: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     height, width = mask.shape
     if abs(width * size[1] / (height * size[0]) - 1) > _SHAPE_TOLERANCE:
         raise UnshadeError(
-            f"this mask is {width} x {height}, which is not the shape of its photograph, "
-            f"{size[0]} x {size[1]}. Correct or remove the mask."
+            f"this mask is {width} x {height}, but its photograph is {size[0]} x {size[1]}, "
+            "which is another shape. Correct or remove the mask."
         )
     # A pixel that is partly left out is left out.
     return cv2.resize(mask * np.uint8(255), size, interpolation=cv2.INTER_AREA) == 255

@@ -4,18 +4,21 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import OpenEXR
 import pytest
+import torch
 from PIL import Image
 
 from tests.unshade.cli.pictures import HEIGHT, WIDTH, product, save_mask, save_photo
 from unshade import decompose, read_image, write_image
 from unshade.files import probe, write_mask, writing
 from unshade.models import model
+from unshade.models.card import ModelCard
 
 RETINEX = ("--method", "retinex", "--out", "out")
 
 
-@pytest.mark.parametrize("options", [(), ("--coloured",), ("--solver",), ("--method", "tappen"), RETINEX])
+@pytest.mark.parametrize("options", [(), ("--solver",), ("--method", "tappen"), RETINEX])
 def test_saved_layers_multiply_back_and_the_sheet_is_named(unshade, options):
     image = save_photo("photo.jpg")
     assert unshade("decompose", "photo.jpg", "--out", "out", *options).out == ["out/photo_sheet.png"]
@@ -32,6 +35,31 @@ def test_16_bit_layers_are_tagged_linear_and_multiply_back(unshade, suffix):
     unshade("decompose", "photo.jpg", "--format", suffix, *RETINEX)
     assert probe(f"out/photo_shading.{suffix}").linear
     np.testing.assert_allclose(product("out/photo", suffix), image, atol=4e-5)
+
+
+def test_shading_is_coloured_unless_grey_is_asked_for(unshade):
+    save_photo("a.png")
+    model.Model.untrained(ModelCard("default", "context"), torch.device("cpu")).save(
+        Path("run/model.safetensors")
+    )
+    for options, channels in [((), 3), (("--grey",), 1), (("--coloured",), 3)]:
+        unshade(
+            "decompose",
+            "a.png",
+            "--model",
+            "run",
+            "--encoder",
+            "none",
+            "--out",
+            "out",
+            "--overwrite",
+            *options,
+        )
+        assert len(OpenEXR.File("out/a_shading.exr", separate_channels=True).channels()) == channels
+    (line,) = unshade(
+        "decompose", "a.png", "--model", "run", "--encoder", "empty", "--out", "new", ok=False
+    ).err
+    assert "folder empty" in line
 
 
 def test_light_past_white_survives_in_every_format(unshade):
@@ -190,6 +218,7 @@ def test_tappens_options_reach_the_method_and_its_labels_are_saved(unshade):
         ("a.png --device abacus", "abacus"),
         ("a.png --out b.png", "--out"),
         ("a.png --network my:Net", "--model"),
+        ("a.png --method retinex --encoder none", "--encoder"),
         ("a.png --labels", "--labels"),
         ("a.png --light 0", "--light"),
         ("a.png --method retinex --model run", "--model"),

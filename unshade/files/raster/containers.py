@@ -134,7 +134,10 @@ def _open_tiff(path: Path) -> Raster:
         if page.photometric > tifffile.PHOTOMETRIC.PALETTE and not is_jpeg:
             raise UnshadeError(_NOT_RGB)
         if page.dtype is None or page.dtype.kind not in "buf" or page.samplesperpixel > 8:
-            raise UnshadeError("its samples are not a picture's. Save it as 8-bit, 16-bit or float RGB.")
+            raise UnshadeError(
+                "it holds signed numbers, or too many channels for a picture. "
+                "Save it as 8-bit, 16-bit or float RGB."
+            )
         bits = None if page.dtype.kind == "f" else page.bitspersample
         load = partial(_load_tiff, path)
         return Raster(

@@ -20,6 +20,7 @@ from unshade.files.raw.colour import as_balance, newer_camera_matrix, srgb_from_
 from unshade.files.raw.mosaic import Box, Sensed
 
 _ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)
+_ZERO_MARKS_DEAD_SITES = (".rw2", ".rwl")
 # LibRaw numbers the second green 3.
 _COLOUR_OF_INDEX = np.array([0, 1, 2, 1], np.uint8)
 
@@ -126,6 +127,8 @@ class LibRawSensor:
         )
         if (indices := self._bayer_indices()) is not None:
             sites, blacks = raw.raw_image_visible[box.slices], np.take(raw.black_level_per_channel, indices)
+            if self.path.suffix.lower() in _ZERO_MARKS_DEAD_SITES:
+                mosaic.fill_in(sites, sites == 0)
             clipped = mosaic.clipped_sites(sites, int(black + ceiling * (white - black)))
             colours, clipped = mosaic.to_colours(sites, _COLOUR_OF_INDEX[indices], clipped, long_side, blacks)
             colours /= white - black

@@ -138,6 +138,15 @@ def tiled(pattern: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return np.tile(pattern, repeats + (1,) * (pattern.ndim - 2))[: shape[0], : shape[1]]
 
 
+def fill_in(sites: np.ndarray, bad: np.ndarray) -> None:
+    """Give each bad site the mean of the good ones two steps away, which have its colour."""
+    rows, columns = np.nonzero(bad)
+    near_rows, near_columns = rows[:, None] + (-2, 2, 0, 0), columns[:, None] + (0, 0, -2, 2)
+    good = np.pad(~bad, 2)[near_rows + 2, near_columns + 2]
+    near = sites[near_rows % bad.shape[0], near_columns % bad.shape[1]]
+    sites[rows, columns] = (near * good).sum(axis=1) / np.maximum(good.sum(axis=1), 1)
+
+
 def clipped_sites(sites: np.ndarray, level: float) -> np.ndarray:
     """bool (H, W), from (H, W) or (H, W, C)."""
     if sites.max() < level:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unshade.errors import UnshadeError
+from unshade.files.raw.mosaic import fill_in
 
 _NAMES = (
     "WarpRectilinear", "WarpFisheye", "FixVignetteRadial", "FixBadPixelsConstant", "FixBadPixelsList",
@@ -114,7 +115,7 @@ def _warp_rectilinear(image: np.ndarray, parameters: bytes, full: Size) -> None:
 
 
 def _fix_constant(image: np.ndarray, parameters: bytes, full: Size) -> None:
-    _fill_in(image, image[..., 0] == int.from_bytes(parameters[:4]))
+    fill_in(image[..., 0], image[..., 0] == int.from_bytes(parameters[:4]))
 
 
 def _fix_listed(image: np.ndarray, parameters: bytes, full: Size) -> None:
@@ -123,16 +124,7 @@ def _fix_listed(image: np.ndarray, parameters: bytes, full: Size) -> None:
     bad[listed[: 2 * count : 2], listed[1 : 2 * count : 2]] = True
     for top, left, bottom, right in np.reshape(listed[2 * count :], (-1, 4)):
         bad[top:bottom, left:right] = True
-    _fill_in(image, bad)
-
-
-def _fill_in(image: np.ndarray, bad: np.ndarray) -> None:
-    """Give each bad site the mean of the good ones two steps away, which have its colour."""
-    rows, columns = np.nonzero(bad)
-    near_rows, near_columns = rows[:, None] + (-2, 2, 0, 0), columns[:, None] + (0, 0, -2, 2)
-    good = np.pad(~bad, 2)[near_rows + 2, near_columns + 2]
-    near = image[near_rows % bad.shape[0], near_columns % bad.shape[1], 0]
-    image[rows, columns, 0] = (near * good).sum(axis=1) / np.maximum(good.sum(axis=1), 1)
+    fill_in(image[..., 0], bad)
 
 
 _CORRECTIONS: dict[str, Callable[[np.ndarray, bytes, Size], None]] = {
