@@ -25,8 +25,8 @@ OFFLINE = ["--disable-background-networking", "--disable-component-update", "--d
 DRAWN = {
     "frame": "#stage .pane:first-child:not(.loading):has-text('{name}')",
     "histogram": "#histogram:has-text('clipped')",
-    "original": "#loupes .pane:not(.loading)",
     "shadows": "#stage .pane:not(.loading):has-text('in shadow')",
+    "original": "#loupes .pane:not(.loading)",
 }
 
 
@@ -50,7 +50,9 @@ if __name__ == "__main__":
                 frame = stored_frame(store, scene, light)
                 start, laps = time.perf_counter(), []
                 shoot.show(frame, [])
-                for part, selector in list(DRAWN.items())[: None if light else -1]:
+                for part, selector in DRAWN.items():
+                    if part == "shadows" and not light:
+                        continue
                     page.wait_for_selector(selector.format(name=frame.name), timeout=120_000)
                     laps.append(f"{part} {time.perf_counter() - start:.2f} s")
                 print(f"frame {light + 1}:", ", ".join(laps))

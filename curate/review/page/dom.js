@@ -11,7 +11,7 @@ export const dot = (status) => el("span", { className: `dot ${status}`, title: s
 
 export const counted = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 
-export const percent = (share) => `${(100 * share).toFixed(share && share < 0.1 ? 1 : 0)} %`;
+export const percent = (share) => `${Number((100 * share).toPrecision(share < 0.01 ? 1 : 2))}%`;
 
 const hideToast = () => $("toast").getAnimations().forEach((animation) => animation.cancel());
 

@@ -11,5 +11,5 @@ export function drawHistogram() {
     path.setAttribute("d", `M0 1${steps.join("")}V1z`);
   });
   $("histogram").querySelector("figcaption").textContent =
-    clipped === undefined ? "Histogram" : clipped ? `${clipped < 0.001 ? "Under 0.1 %" : percent(clipped)} is clipped` : "Nothing is clipped";
+    clipped === undefined ? "Histogram" : clipped ? `${percent(clipped)} is clipped` : "Nothing is clipped";
 }

@@ -5,8 +5,6 @@ import { loaded } from "./loader.js";
 
 const LOUPE_SCALE = 6;
 const MOST_FULL_NAMES = 4;
-// Less than this share of the picture in shadow is not worth another lamp.
-const COVERED = 0.005;
 const NEEDS_TWO = "This needs two frames that are not rejected.";
 
 const HINTS = {
@@ -26,8 +24,7 @@ const LAMP_ADVICE = {
 
 export function hintFor({ scene, view }) {
   const coverage = view === "set" && coverageOf(scene);
-  if (!coverage) return HINTS[view];
-  return `${HINTS.set} ${coverage.shadow < COVERED ? "The lamps have reached almost everything." : LAMP_ADVICE[coverage.side]}`;
+  return coverage ? `${HINTS.set} ${LAMP_ADVICE[coverage.side]}` : HINTS[view];
 }
 
 const coverageOf = (scene) => loaded(scene.pictures?.["next-lamp"]);
@@ -55,7 +52,7 @@ const reflectancePane = (scene) => scenePane(scene, "reflectance", "Reflectance"
 function shadowPane(scene) {
   const coverage = coverageOf(scene);
   const caption = coverage ? `Violet: in shadow in every frame (${percent(coverage.shadow)})` : "Shadows";
-  return { ...scenePane(scene, "shadows", caption, "Finding the shadows…"), lamp: coverage?.shadow >= COVERED ? coverage.side : "" };
+  return { ...scenePane(scene, "shadows", caption, "Finding the shadows…"), lamp: coverage?.side };
 }
 
 function comparePanes(frame) {
@@ -100,7 +97,7 @@ export function loupePanes(shown) {
   const frame = frameOf(scene, shown.frameId);
   if (view === "compare") return comparePanes(frame).map((pane, index) => ({ ...pane, layers: pane.layers.slice(0, 1), caption: ["Before", "After"][index] }));
   if (view === "set") {
-    const caption = `The original's pixels, at ${100 * originalZoom(scene)} %`;
+    const caption = `The original's pixels, at ${100 * originalZoom(scene)}%`;
     return [{ frame, subject: `original ${frame.id}`, layers: [frame.pictures.original], caption, waiting: "Reading the original…" }];
   }
   const kind = view === "edges" ? "edges" : even && view !== "reflectance" ? "even" : "photo";
@@ -135,7 +132,6 @@ export function addressesFor(shown) {
   const layers = (panes) => panes.flatMap((pane) => pane.layers);
   const stage = [false, true].flatMap((blinkOther) => layers(stagePanes({ ...shown, blinkOther })));
   if (view !== "set") return [...stage, spotOf(scene), ...layers(loupePanes(shown))];
-  // Focus is checked before the frame is kept, and the next lamp is placed afterwards.
   const { histogram, original } = frameOf(scene, frameId).pictures;
-  return [original, ...stage, histogram, spotOf(scene), scene.pictures?.["next-lamp"]].filter(Boolean);
+  return [...stage, histogram, spotOf(scene), scene.pictures?.["next-lamp"], original].filter(Boolean);
 }

@@ -50,7 +50,7 @@ def test_a_new_frame_comes_with_its_verdict_histogram_and_clipping(shooting, sto
     shot = take(frame, "hot.png", Flag("clipped", 25, "25% of it is clipped"))
     shows(page, "live")
     expect(page.locator("#findings")).to_contain_text("25% of it is clippedRemedy: retake")
-    expect(page.locator("#histogram")).to_contain_text("25 % is clipped")
+    expect(page.locator("#histogram")).to_contain_text("25% is clipped")
     assert pixels_of(page, "#histogram").std() > 20
     stage, box = pixels_of(page, "#stage"), page.locator("#stage").bounding_box()
     x, y = on_screen(page, WIDTH // 8, HEIGHT // 8)
@@ -70,7 +70,7 @@ def test_the_loupe_shows_detail_that_the_working_size_has_lost(shooting):
     stripes[:, ::2] = 0.7
     take(stripes, "fine.png")
     page.mouse.move(*on_screen(page, WIDTH / 2, HEIGHT / 2))
-    expect(page.locator("#loupes figcaption")).to_have_text(["The original's pixels, at 100 %"])
+    expect(page.locator("#loupes figcaption")).to_have_text(["The original's pixels, at 100%"])
     assert np.abs(np.diff(pixels_of(page, "#loupes canvas")[20, 10:-10, 1])).min() > 120
 
 
@@ -78,7 +78,7 @@ def test_after_two_frames_it_shows_the_shadows_and_where_the_next_lamp_helps(sho
     page, take = shooting
 
     def in_shadow():
-        return float(re.search(r"every frame \((\S+) %", page.locator("#stage").inner_text())[1])
+        return float(re.search(r"every frame \((\S+)%", page.locator("#stage").inner_text())[1])
 
     take(lit_balls(-75), "0.png")
     take(lit_balls(-55), "1.png")
