@@ -54,7 +54,7 @@ def read_photo(
 
 
 def probe(path: str | Path, encoding: str | None = None, *, legacy: bool = False) -> PhotoInfo:
-    """What a file says, without its pixels. A RAW other than DNG is still unpacked: `read_photo` has the same `info`."""
+    """What a file says, without its pixels. Most RAWs are still unpacked. `read_photo` has it as `info`."""
     path = Path(path)
     with open_raster(path, encoding, legacy=legacy) as raster:
         if raster:

@@ -14,7 +14,7 @@ from unshade.atomic import atomic_path
 from unshade.errors import UnshadeError
 from unshade.files.colour_spaces import SRGB_PRIMARIES, linear_profile, srgb_profile
 from unshade.files.exif import DARKENED
-from unshade.image.colour import to_16_bit, to_display
+from unshade.image.colour import linear_to_srgb, to_16_bit, to_display
 
 # The first is the default.
 _ENCODINGS = {
@@ -30,14 +30,22 @@ _END_OF_PNG_HEADER = 33
 _LARGEST_COMPRESSED = 2_000_000
 
 
-def write_image(path: str | Path, linear: np.ndarray, encoding: str | None = None, *, stops: int = 0) -> None:
+def write_image(
+    path: str | Path,
+    linear: np.ndarray,
+    encoding: str | None = None,
+    *,
+    bits: int | None = None,
+    stops: int = 0,
+) -> None:
     """Save linear (H, W), (H, W, 1), (H, W, 3) or, with alpha, (H, W, 4), in the suffix's format.
 
     EXR holds any float32 exactly. PNG and TIFF hold 0 to 1, as 16-bit linear, or as 8-bit sRGB
-    with `encoding="srgb"`. JPEG is sRGB. With `stops`, a PNG or TIFF is stored that many stops
-    darker to hold more than 1, and says so in its description, which `read_image` obeys.
+    with `encoding="srgb"`, which `bits=16` makes 16-bit. JPEG is sRGB. With `stops`, a PNG or TIFF is
+    stored that many stops darker to hold more than 1, and says so in its description, which `read_image`
+    obeys.
     """
-    _save(Path(path), _saver(linear, Path(path).suffix, encoding, stops))
+    _save(Path(path), _saver(linear, Path(path).suffix, encoding, bits, stops))
 
 
 def write_exr_layers(path: Path, layers: Mapping[str, np.ndarray]) -> None:
@@ -68,7 +76,7 @@ def _save(path: Path, save: Callable[[BinaryIO], None]) -> None:
 
 
 def _saver(
-    linear: np.ndarray, suffix: str, encoding: str | None, stops: int = 0
+    linear: np.ndarray, suffix: str, encoding: str | None, bits: int | None = None, stops: int = 0
 ) -> Callable[[BinaryIO], None]:
     """Refuses what cannot be written, before any file is made."""
     suffix = suffix.lower()
@@ -81,6 +89,9 @@ def _saver(
         raise UnshadeError(
             f"a {suffix} file cannot have the encoding {encoding}. Choose {' or '.join(_ENCODINGS[suffix])}."
         )
+    is_png_or_tiff = suffix in (".png", ".tif", ".tiff")
+    if bits is not None and (bits != 16 or not is_png_or_tiff):
+        raise UnshadeError("bits can only be 16, for a PNG or TIFF file. Leave it out otherwise.")
     linear = np.asarray(linear)
     if linear.ndim < 2 or linear.shape[2:] not in ((), (1,), (3,), (4,)) or linear.dtype.kind not in "fb":
         raise UnshadeError(
@@ -92,11 +103,11 @@ def _saver(
         count = linear.shape[2]
         return partial(_exr, {"Y": linear[..., 0]} if count == 1 else {"RGBA"[:count]: linear})
     description = None
-    if stops and suffix in (".png", ".tif", ".tiff"):
+    if stops and is_png_or_tiff:
         linear = linear * np.array([2.0**-stops] * 3 + [1], np.float32)[: linear.shape[2]]
         description = DARKENED.format(stops)
     # Grey is saved as RGB, so that one profile serves and every editor multiplies layers alike.
-    stored = _quantise(linear, encoding)
+    stored = _quantise(linear, encoding, bits)
     stored = stored.repeat(3, axis=2) if stored.shape[2] == 1 else stored
     if suffix == ".png":
         return partial(_png, stored, encoding, description)
@@ -107,11 +118,16 @@ def _saver(
     )
 
 
-def _quantise(linear: np.ndarray, encoding: str) -> np.ndarray:
+def _quantise(linear: np.ndarray, encoding: str, bits: int | None) -> np.ndarray:
     if encoding == "linear":
         return to_16_bit(linear)
-    stored = to_display(linear)
-    stored[..., 3:] = to_16_bit(linear[..., 3:]) >> 8
+    if bits:
+        # By bands, which stay in the processor's cache.
+        bands = np.array_split(linear, 1 + len(linear) // 16)
+        stored = np.concatenate([to_16_bit(linear_to_srgb(band)) for band in bands])
+    else:
+        stored = to_display(linear)
+    stored[..., 3:] = to_16_bit(linear[..., 3:]) >> (0 if bits else 8)
     return stored
 
 

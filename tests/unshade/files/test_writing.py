@@ -28,6 +28,16 @@ def test_what_is_written_reads_back_whatever_the_reader_assumes(tmp_path, channe
     assert probe(tmp_path / name).linear == (within < 1e-4)
 
 
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+def test_16_bit_srgb_keeps_the_darks(tmp_path, name):
+    image = ramp() ** 4
+    write_image(tmp_path / name, image, "srgb", bits=16)
+    assert (
+        np.abs(cv2.imread(str(tmp_path / name), -1)[..., ::-1].astype(int) - encoded(image, 65535)).max() <= 1
+    )
+    np.testing.assert_allclose(read_image(tmp_path / name), image, rtol=1e-3, atol=1e-6)
+
+
 def test_exr_holds_any_value(tmp_path):
     image = ramp() * 1e6 - 3e5
     write_image(tmp_path / "a.exr", image)

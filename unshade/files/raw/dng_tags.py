@@ -39,7 +39,7 @@ class DngTags:
         refuse_oversized(self.page.imagewidth, self.page.imagelength)
         if runs_past_end(self.page):
             raise EOFError
-        masks = (page for page in self.first.pages or () if page.keyframe.subfiletype == _TRANSPARENCY_MASK)
+        masks = (page for page in self.first.pages or () if page.aspage().subfiletype == _TRANSPARENCY_MASK)
         self.transparency = next(masks, None)
 
     def has(self, name: str) -> bool:
