@@ -10,17 +10,20 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import chain
 from pathlib import Path
 
 import cv2
-from alignment_cases import Truth, make_cases, score, sources, tuning_sources
+from alignment_cases import Truth, make_cases, make_changes, score, sources, tuning_sources
 
 COMMANDS = Path(sys.executable).parent
 
 
 def write_cases(data: Path, folder: Path, seed: int, per_scene: int) -> dict[str, Truth]:
     truths = {}
-    for name, truth, images in make_cases(sources(data), seed, per_scene):
+    for name, truth, images in chain(
+        make_cases(sources(data), seed, per_scene), make_changes(sources(data), seed)
+    ):
         truths[name] = truth
         (folder / name).mkdir(parents=True)
         for number, image in enumerate(images):

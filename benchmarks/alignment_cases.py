@@ -1,19 +1,30 @@
 """Alignment cases with known answers, made from real multi-light photographs, and their scorer.
 
-A case is three to six frames of one scene from a rig that stood still. In a `still` case nothing
-moves, in a `bumped` case one frame is moved as by a knocked tripod, and in an `object` case one
-detailed region of one frame slides. Every frame is resampled, so blur gives nothing away.
+A case is two to six frames of one scene from a rig that stood still. Every frame is resampled, so blur
+gives nothing away. The kinds are:
+
+    still    nothing moves
+    bumped   one frame is moved as by a knocked tripod
+    slid     one detailed region of one frame slides
+    turned   a disc near the centre turns, part-way through or in every frame as on a turntable
+    swapped  part-way through, that disc shows another thing under the same light
+    removed  part-way through, that disc shows plain ground
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-KINDS = ("still", "bumped", "still", "bumped", "object")
+KINDS = ("still", "bumped", "still", "bumped", "slid")
+CHANGES = ("still", "turned", "turned", "turned", "still", "swapped", "removed")
+# The disc's state in each frame. A turned disc is that many degrees round.
+TURNS = ((0, 0, 30, 30), (0, 30), (0, 20, 40, 60))
+STATES = ((0, 1), (0, 0, 1), (0, 0, 1, 1), (0, 1, 0, 0), (0, 0, 0, 1, 1, 1))
 GEOMETRY_FLAGS = {"shifted", "moved-object", "unmeasurable"}
 
 
@@ -25,6 +36,8 @@ class Truth:
     """The file name of the frame that was tampered with, unless the case is still."""
     move: np.ndarray
     size: tuple[int, int]
+    states: tuple[int, ...] = ()
+    """For a disc that changes: frames with equal numbers show the same."""
 
 
 def sources(data: Path) -> dict[str, tuple[Path, ...]]:
@@ -47,16 +60,57 @@ def make_cases(
     plan = [(source, KINDS[i % len(KINDS)]) for source in scenes for i in range(per_scene)]
     for number, (source, kind) in zip(rng.permutation(len(plan)), plan, strict=True):
         files = scenes[source]
-        frames = _displayed([files[i] for i in rng.permutation(len(files))[: rng.choice([3, 4, 4, 6])]])
+        frames = displayed([files[i] for i in rng.permutation(len(files))[: rng.choice([3, 4, 4, 6])]])
         margin = round(0.05 * min(frames[0].shape[:2]))
         h, w = (side - 2 * margin for side in frames[0].shape[:2])
         crop = np.array([[1, 0, -margin - rng.random()], [0, 1, -margin - rng.random()], [0, 0, 1]])
         odd = int(rng.integers(len(frames)))
         move = _bump(rng, w, h) if kind == "bumped" else np.eye(3)
-        if kind == "object":
+        if kind == "slid":
             frames[odd] = _slide(rng, frames[odd])
         images = [_warp(frame, move @ crop if i == odd else crop, (w, h)) for i, frame in enumerate(frames)]
         yield f"case{number:04}", Truth(source, kind, f"{odd}.png", move, (w, h)), images
+
+
+def make_changes(
+    scenes: dict[str, tuple[Path, ...]], seed: int
+) -> Iterator[tuple[str, Truth, list[np.ndarray]]]:
+    """Cases in which an object is turned, swapped or removed, and still ones of as many frames."""
+    rng = np.random.default_rng([seed, 1])
+    for number, (source, (place, kind)) in enumerate(product(scenes, enumerate(CHANGES))):
+        states = TURNS[place - 1] if kind == "turned" else STATES[rng.integers(len(STATES))]
+        files = scenes[source]
+        frames = displayed([files[i] for i in rng.permutation(len(files))[: len(states)]])
+        h, w = frames[0].shape[:2]
+        # From a fifth of the short side in radius to a fifth of the picture in area.
+        radius = rng.uniform(0.2 * min(h, w), (0.2 * h * w / np.pi) ** 0.5)
+        centre = np.array([w, h]) * rng.uniform(0.47, 0.53, 2)
+        disc = cv2.circle(np.zeros((h, w), np.float32), centre.astype(int).tolist(), int(radius), 1, -1)
+        disc = cv2.GaussianBlur(disc, (0, 0), 2)[..., None]
+        for index, state in enumerate(states):
+            if state and kind != "still":
+                changed = _changed(frames[index], kind, state, centre, radius, rng)
+                frames[index] = disc * changed + (1 - disc) * frames[index]
+        crop = np.array([[1, 0, -2 - rng.random()], [0, 1, -2 - rng.random()], [0, 0, 1]])
+        size = (w - 6, h - 6)
+        images = [_warp(frame, crop, size) for frame in frames]
+        yield f"change{number:04}", Truth(source, kind, "", np.eye(3), size, states), images
+
+
+def _changed(
+    frame: np.ndarray, kind: str, state: int, centre: np.ndarray, radius: float, rng: np.random.Generator
+) -> np.ndarray:
+    size = frame.shape[1::-1]
+    if kind == "turned":
+        return _warp(frame, cv2.getRotationMatrix2D(centre.tolist(), state, 1), size)
+    if kind == "swapped":
+        # Mirrored, turned and enlarged, it has the scene's colours and light but matches nothing.
+        mirror = np.array([[-1, 0, 2 * centre[0] + radius / 3], [0, 1, 0], [0, 0, 1]])
+        return _warp(frame, cv2.getRotationMatrix2D(centre.tolist(), 70, 1.3) @ mirror, size)
+    ground = cv2.resize(
+        cv2.resize(frame, (4, 4), interpolation=cv2.INTER_AREA), size, None, 0, 0, cv2.INTER_CUBIC
+    )
+    return ground + rng.standard_normal(frame.shape, np.float32)
 
 
 @lru_cache(maxsize=32)
@@ -64,7 +118,7 @@ def _read(file: Path) -> np.ndarray:
     return cv2.imread(str(file), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
 
 
-def _displayed(files: list[Path]) -> list[np.ndarray]:
+def displayed(files: list[Path]) -> list[np.ndarray]:
     """Display-encoded frames in 0..255; linear 16-bit sets share one exposure."""
     frames = [_read(file) for file in files]
     if frames[0].dtype == np.uint8:
@@ -114,11 +168,16 @@ def error_px(truth: Truth, frames: list[dict]) -> float:
 def score(truths: dict[str, Truth], report: list[dict]) -> dict[str, float]:
     """Score what `curate check --json` printed. A catch counts only when the odd frame alone is flagged."""
     found = {scene["scene"]: scene["frames"] for scene in report}
-    of = {kind: [name for name, truth in truths.items() if truth.kind == kind] for kind in KINDS}
+    of = {kind: [name for name, truth in truths.items() if truth.kind == kind] for kind in KINDS + CHANGES}
     errors = np.array([error_px(truths[name], found[name]) for name in of["bumped"]])
 
     def flagged(name: str, flags: set[str]) -> list[str]:
         return [frame["name"] for frame in found[name] if flags & set(frame["flags"])]
+
+    def separated(name: str) -> bool:
+        """Whether the frames that were not called moved or unmeasurable all show the same."""
+        held = flagged(name, GEOMETRY_FLAGS - {"shifted"})
+        return len({state for at, state in enumerate(truths[name].states) if f"{at}.png" not in held}) < 2
 
     def percent(hits: list[bool]) -> float:
         return round(100 * float(np.mean(hits)), 1)
@@ -129,5 +188,8 @@ def score(truths: dict[str, Truth], report: list[dict]) -> dict[str, float]:
         "bumps caught %": percent([flagged(n, {"shifted"}) == [truths[n].odd] for n in of["bumped"]]),
         "within 0.5 px %": percent(list(errors < 0.5)),
         "median error px": round(float(np.median(errors)), 3),
-        "objects caught %": percent([flagged(n, {"moved-object"}) == [truths[n].odd] for n in of["object"]]),
+        "slid caught %": percent([flagged(n, {"moved-object"}) == [truths[n].odd] for n in of["slid"]]),
+    } | {
+        f"{kind} caught %": percent(list(map(separated, of[kind])))
+        for kind in ("turned", "swapped", "removed")
     }

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import typer
 from rich.cells import cell_len
 
+from curate.checks.flags import SAME_LIGHT
 from curate.checks.remedies import Remedy, measured_shift, remedy
 from unshade.cli.terminal import out, printable
 
@@ -112,7 +113,8 @@ def _frame_flags(scene: Scene, frame: Frame) -> list[tuple[str, str]]:
 
 
 def _flag_cells(flag: Flag, cure: Remedy | None = None) -> tuple[str, str]:
-    return flag.name + " (fixed)" * flag.fixed, flag.reason + (f". {_REMEDIES[cure]}" if cure else "")
+    left_out = ", so it is left out" * (flag.name == SAME_LIGHT and not flag.holds)
+    return flag.name + " (fixed)" * flag.fixed, flag.reason + (f". {_REMEDIES[cure]}" if cure else left_out)
 
 
 def _remarks(outline: Outline) -> str:

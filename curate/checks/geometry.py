@@ -78,6 +78,6 @@ def _unmeasurable(seen: Measurement) -> Flag:
 
 
 def _moved_object(moved: list[Moved], share: float) -> Flag:
-    slides = [one.slide for one in moved if one.slide]
-    what = f"something moved by {max(slides):.0f} px" if slides else "something is in view only in this frame"
-    return Flag(flags.MOVED_OBJECT, 100 * share, f"{what}; its mask covers {share:.1%} of the picture")
+    return Flag(
+        flags.MOVED_OBJECT, 100 * share, f"{moved[0].reason}; its mask covers {share:.1%} of the picture"
+    )

@@ -132,7 +132,7 @@ def _same_light(frame: Quality, earlier: Sequence[Quality]) -> Iterator[Flag]:
     change = _light_changes(frame, earlier[-LIGHTS_COMPARED:]).min() if earlier else np.inf
     if change < LEAST_LIGHT_CHANGE:
         reason = f"it repeats the light of an earlier frame: their shading differs by only {change:.1%}"
-        yield Flag(flags.SAME_LIGHT, 100 * float(change), reason)
+        yield Flag(flags.SAME_LIGHT, 100 * float(change), reason, holds=False)
 
 
 def _light_changes(frame: Quality, others: Sequence[Quality]) -> np.ndarray:

@@ -16,11 +16,11 @@ _IDENTITY = [[1, 0, 0], [0, 1, 0], [0, 0, 1]]
 
 
 def remedy(scene: Scene, frame: Frame, flag: Flag) -> Remedy | None:
-    """None for a flag that only informs or is fixed, and for a frame that is already dropped.
+    """None for a flag that only informs or is fixed, and for a frame that is already dropped or left out.
 
     All the flags of a frame have one remedy: there is no use in registering a frame that is also black.
     """
-    if not flag.holds or flag.fixed or frame.decision == "rejected":
+    if not flag.holds or flag.fixed or frame.status == "rejected":
         return None
     if _can_be_kept(frame):
         return "fix"

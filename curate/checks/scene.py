@@ -34,7 +34,10 @@ LARGEST_LOSS = 0.5
 def check_scene(store: Store, scene: Scene, tolerance: float | None = None) -> Scene:
     """Check one scene and return it as it then stands. The tolerance is its last one unless given."""
     store.require_writable()
-    return _record(store, scene, _check(store, scene, tolerance), SignatureIndex(store))
+    scene, check = _check(store, scene, tolerance)
+    if store.changed_since(scene):
+        return check_scene(store, scene, tolerance)
+    return _record(store, scene, check, SignatureIndex(store))
 
 
 def check_scenes(
@@ -56,8 +59,11 @@ def check_scenes(
                     scene, job = jobs.popleft()
                     if isinstance(error := job.exception(), UnshadeError):
                         failures.append(f"{scene.name}: {error}")
+                    elif store.changed_since(job.result()[0]):
+                        # Another command has fixed or masked it meanwhile, so this result is out of date.
+                        jobs.append((scene, pool.submit(_check, store, scene, tolerance)))
                     else:
-                        _record(store, scene, job.result(), index)
+                        _record(store, *job.result(), index)
             if on_done:
                 on_done(len(scenes) - len(jobs), len(scenes))
     return failures
@@ -70,7 +76,8 @@ def check_again(store: Store, scene: Scene, *, fix: bool = False) -> Scene:
     """
     # A shift that a larger check found may be within the tolerance at this size.
     store = store.at_size(max(store.working_side, scene.checked_side or 0))
-    return store.record_fix(scene, replace(_check(store, scene, None, fix), flags=list(scene.flags)))
+    scene, check = _check(store, scene, None, fix)
+    return store.record_fix(scene, replace(check, flags=list(scene.flags)))
 
 
 @contextmanager
@@ -86,8 +93,11 @@ def _workers() -> Iterator[ThreadPoolExecutor]:
         cv2.setNumThreads(before)
 
 
-def _check(store: Store, scene: Scene, tolerance: float | None, fix: bool = False) -> SceneCheck:
-    """It reads the store but does not write to it, so several can run at once."""
+def _check(
+    store: Store, scene: Scene, tolerance: float | None, fix: bool = False
+) -> tuple[Scene, SceneCheck]:
+    """The scene as it now stands, and its check. It only reads the store, so several can run at once."""
+    scene = store.reload(scene)
     tolerance = tolerance or scene.tolerance or DEFAULT_TOLERANCE
 
     def features(frame: Frame) -> Features:
@@ -100,7 +110,7 @@ def _check(store: Store, scene: Scene, tolerance: float | None, fix: bool = Fals
     }
     # What was fixed stays fixed while it still passes.
     frames |= _fixed(store, scene, frames, tolerance, [f.id for f in scene.frames if fix or f.fixed])
-    return SceneCheck(frames, _severity(scene, frames), tolerance, signature=found.signature)
+    return scene, SceneCheck(frames, _severity(scene, frames), tolerance, signature=found.signature)
 
 
 def _record(store: Store, scene: Scene, check: SceneCheck, index: SignatureIndex) -> Scene:
@@ -108,8 +118,10 @@ def _record(store: Store, scene: Scene, check: SceneCheck, index: SignatureIndex
         if check.signature and (alike := index.lookalikes(scene.id, check.signature)):
             store.link_duplicates([scene.id, *alike])
             likeness, closest = max((likeness, scene_id) for scene_id, likeness in alike.items())
-            name = store.scenes([closest])[0].name
-            reason = f"it is {likeness:.0%} like {name!r}, so they stay on one side of the split"
+            twin = store.scenes([closest])[0]
+            reason = f"it is {likeness:.0%} like {twin.name!r}"
+            if twin.split == store.reload(scene).split:
+                reason += ", so they stay on one side of the split"
             check = replace(check, flags=[Flag(flags.NEAR_DUPLICATE, 100 * likeness, reason, holds=False)])
         return store.record_check(scene, check)
 
@@ -129,7 +141,9 @@ def _check_frames(scene: Scene, features: Callable[[Frame], Features], tolerance
 
 def _severity(scene: Scene, checks: dict[int, FrameCheck]) -> float:
     kept = [checks[frame.id] for frame in scene.frames if frame.decision != "rejected"]
-    return sum(_flag_severity(flag) for check in kept for flag in check.flags if not flag.fixed)
+    return sum(
+        _flag_severity(flag) for check in kept if not check.left_out for flag in check.flags if not flag.fixed
+    )
 
 
 def _flag_severity(flag: Flag) -> float:
@@ -149,7 +163,8 @@ def _frame_check(frame: Frame, result: FrameResult, working_side: int, fix: bool
         # A doubtful shift is registered only when a person asks, and then stays so.
         registered = result.surely_shifted or fix or frame.registered
     mask = None if result.mask is None else result.mask[:height, :width]
-    return FrameCheck(pose, result.flags, registered, mask)
+    repeats = any(flag.name == flags.SAME_LIGHT and not flag.holds for flag in result.flags)
+    return FrameCheck(pose, result.flags, registered, mask, left_out=repeats)
 
 
 def _fixed(

@@ -66,14 +66,23 @@ def reject(
 
 
 def undo(db: DbOption = DEFAULT_DB) -> None:
-    """Take back the last decision, fix, mask, tag, note or move.
+    """Take back your last decision, fix, mask, tag, note or change of split.
 
-    Repeat it to go further back.
+    Repeat it to go further back. It never takes back another person's work.
 
     Example: curate undo
     """
     undone = open_store(db).undo()
     report.say(f"Undid: {undone.label}" if undone else "Nothing to undo.")
+
+
+def redo(db: DbOption = DEFAULT_DB) -> None:
+    """Do again what `curate undo` last took back.
+
+    Example: curate redo
+    """
+    redone = open_store(db).redo()
+    report.say(f"Redid: {redone.label}" if redone else "Nothing to redo.")
 
 
 def tag(

@@ -55,6 +55,7 @@ def test_scenes_and_frames_are_decided_and_undone(curate, store):
         "Undid: reject 1.png of nudged",
         "Nothing to undo.",
     ]
+    assert curate("redo").strip() == "Redid: reject 1.png of nudged"
 
 
 def test_rejecting_the_misaligned_spares_what_a_person_accepted(curate, store):

@@ -33,14 +33,14 @@ class Agreement:
 
     def __init__(self, views: dict[int, Features]) -> None:
         self.views = dict(views)
-        self._maps: dict[tuple[int, ...], np.ndarray] = {}
+        self._products: dict[tuple[int, ...], np.ndarray] = {}
 
     def add(self, number: int, view: Features) -> None:
         self.views[number] = view
 
     def remove(self, number: int) -> None:
         del self.views[number]
-        self._maps = {pair: maps for pair, maps in self._maps.items() if number not in pair}
+        self._products = {pair: maps for pair, maps in self._products.items() if number not in pair}
 
     def across(self, group: Sequence[int], rest: Sequence[int]) -> Maps:
         """Between the frames of one group and those of the other."""
@@ -54,14 +54,16 @@ class Agreement:
         """Of each frame with itself."""
         return self._mean(zip(group, group, strict=True))
 
-    def _mean(self, pairs: Iterable[tuple[int, int]]) -> Maps:
-        maps = [self._pair(*sorted(pair)) for pair in pairs]
-        return Maps(*np.add.reduce(maps) / len(maps))
-
-    def _pair(self, i: int, j: int) -> np.ndarray:
-        if (i, j) not in self._maps:
+    def products(self, i: int, j: int) -> np.ndarray:
+        """(3, rows, columns): of the fine edges, of the broader edges, and of the fine log contrast."""
+        if (pair := tuple(sorted((i, j)))) not in self._products:
             one, other = self.views[i], self.views[j]
-            edges = cell_products(one.edges[0], other.edges[0])
+            fine = cell_products(one.edges[0], other.edges[0])
+            broad = cell_products(one.edges[1], other.edges[1], CELL // 2)
             paint = cell_products(one.paint[None], other.paint[None], CELL // 2)
-            self._maps[i, j] = np.stack([cv2.blur(edges, (3, 3)), cv2.blur(paint, (3, 3))])
-        return self._maps[i, j]
+            self._products[pair] = np.stack([fine, broad, paint])
+        return self._products[pair]
+
+    def _mean(self, pairs: Iterable[tuple[int, int]]) -> Maps:
+        maps = [self.products(*pair)[::2] for pair in pairs]
+        return Maps(*(cv2.blur(total, (3, 3)) for total in np.add.reduce(maps) / len(maps)))

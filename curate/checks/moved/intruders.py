@@ -22,6 +22,7 @@ LEAST_COLOUR_CHANGE = 0.08
 BOLD_EDGE = 0.012
 # Ratios of brightness. A small clipped patch is more likely to be a glint.
 LAMP_BRIGHTER_BY_AREA = ((0.005, 0.01), (3.5, 2.3))
+LARGEST_LAMP = 0.05
 STANDS_OUT = 1.8
 EVENLY_LIT = 1.5
 
@@ -61,6 +62,9 @@ def _lamps(seen: Comparison) -> Iterator[np.ndarray]:
     for region in blobs(grow(shrink(seen.view.clipped > 0.5, 2), 2), _least_area(seen)):
         around = grow(region, 6) & ~grow(region, 3)
         if not around.any() or any(other.clipped[region].mean() > 0.2 for other in seen.others):
+            continue
+        # A window or a burnt-out stretch of wall is large or runs off the picture. It is left out as clipped.
+        if region.mean() > LARGEST_LAMP or region.sum() > region[2:-2, 2:-2].sum():
             continue
         colour = seen.view.colour[region].mean(0)
         if colour.min() < 0.6 * colour.max():
@@ -162,7 +166,9 @@ def _owns_outline(seen: Comparison, rim: np.ndarray) -> bool:
     if len(seen.others) > 1:
         return True
     cells = halve(rim.astype(np.float32))
-    ours, theirs = (cv2.norm(cells * np.sqrt(view.energies[..., 1])) for view in (seen.view, *seen.others))
+    ours, theirs = (
+        cv2.norm(cells * np.sqrt(np.abs(view.energies[..., 1]))) for view in (seen.view, *seen.others)
+    )
     return ours > theirs
 
 

@@ -96,3 +96,38 @@ def test_the_mask_of_a_bumped_frame_is_in_its_own_coordinates():
     results = checked_frames(images)
     assert geometry(results) == [(3, "shifted"), (3, "moved-object")]
     assert_covers_little_else(results[3].mask, THING)
+
+
+def turned(image, degrees):
+    return np.where(disc(160, 120, 65)[..., None], moved(image, knock(0, 0, degrees)), image)
+
+
+@pytest.mark.parametrize(
+    ("turns", "blamed"),
+    [
+        ((0, 30), [1]),
+        ((0, 0, 30, 30), [2, 3]),
+        ((30, 0, 30, 0, 0), [0, 2]),
+        ((0, 20, 40, 60), [1, 2, 3]),
+        ((0,) * 7 + (30,) * 7, list(range(7, 14))),
+    ],
+)
+def test_an_object_that_turned_is_masked_in_all_but_the_largest_group(turns, blamed):
+    results = checked_frames(list(map(turned, frames(len(turns)), turns)))
+    assert geometry(results) == [(number, "moved-object") for number in blamed]
+    assert_covers_little_else(results[blamed[-1]].mask, disc(160, 120, 65))
+
+
+@pytest.mark.parametrize("cover", [np.float32(0.4), wall(9)], ids=["removed", "swapped"])
+def test_an_object_that_was_changed_half_way(cover):
+    images = frames()
+    for light in (2, 3):
+        images[light] = np.where(disc(160, 120, 55)[..., None], cover * lighting(light), images[light])
+    assert geometry(checked_frames(images)) == [(2, "moved-object"), (3, "moved-object")]
+
+
+@pytest.mark.parametrize("region", [disc(20, 60, 30), disc(160, 120, 50)], ids=["window", "wall"])
+def test_a_burnt_out_patch_is_no_lamp(region):
+    images = frames()
+    images[1] = covered(images[1], region, (9, 9, 9))
+    assert geometry(checked_frames(images)) == []

@@ -35,14 +35,14 @@ def test_a_backdrop_that_clips_in_every_frame_is_only_noted():
     assert raised(checked_frames(images)) == [(number, "clipped", False) for number in range(4)]
 
 
-def test_a_repeated_light_holds_the_later_frame():
+def test_a_repeated_light_is_noted_on_the_later_frame():
     first, second, third = frames(3)
     assert raised(checked_frames([first, second, first * np.float32([0.7, 0.8, 0.9]), third])) == [
-        (2, "same-light", True)
+        (2, "same-light", False)
     ]
     assert raised(checked_frames([first, first * 0.8, first])) == [
-        (1, "same-light", True),
-        (2, "same-light", True),
+        (1, "same-light", False),
+        (2, "same-light", False),
     ]
 
 

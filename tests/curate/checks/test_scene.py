@@ -170,3 +170,41 @@ def test_real_faults_are_found(data, run):
     scenes = checked(run, [data / "loose" / name for name in faults])
     for name, fault in faults.items():
         assert any(fault in frame["flags"] for frame in scenes[name]["frames"]), name
+
+
+def test_auto_exposure_and_repeats_hold_no_imported_scene(store):
+    images = frames(4)
+    scene = store.add_scene("desk")
+    for number, image in enumerate([*images, images[1] * 0.8, images[2]]):
+        file = cv2.imencode(".png", to_display(image)[..., ::-1])[1].tobytes()
+        store.add_frame(scene, file, f"{number}.png", size=(320, 240), settings={"iso": 100 * (number + 1)})
+    assert check_scene(store, scene).status == "accepted"
+    assert [frame.name for frame in store.accepted_scenes()[0].frames] == [f"{n}.png" for n in range(4)]
+
+
+def test_a_scene_with_one_light_waits_for_a_person(store):
+    (image,) = frames(1)
+    assert check_scene(store, add_set(store, "desk", [image, image * 0.7])).status == "review"
+
+
+def test_a_turned_object_is_fixed_by_masking_it(store):
+    thing, images = disc(160, 120, 60), frames()
+    images[2:] = [np.where(thing[..., None], moved(image, knock(0, 0, 30)), image) for image in images[2:]]
+    scene = check_scene(store, add_set(store, "desk", images))
+    assert statuses(scene) == ["accepted", "accepted", "review", "review"]
+    scene = fix_scene(store, scene)
+    assert scene.status == "accepted"
+    assert store.prepared(scene.frames[3])[1][thing].mean() < 0.02
+
+
+def test_a_check_that_a_fix_overtakes_starts_again(store, monkeypatch):
+    scene, working = spoiled(store), store.working
+
+    def fixed_meanwhile(frame):
+        monkeypatch.undo()
+        fix_scene(Store.open(store.path), scene)
+        return working(frame)
+
+    monkeypatch.setattr(store, "working", fixed_meanwhile)
+    assert check_scenes(store, [scene], tolerance=1.5) == []
+    assert (store.reload(scene).status, store.reload(scene).tolerance) == ("accepted", 1.5)
