@@ -1,6 +1,8 @@
 """From a file to its layers, with the settings that the `unshade` commands share."""
 
+import atexit
 import gc
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -96,6 +98,13 @@ def _uncollected() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+@atexit.register
+def _release_openimageio() -> None:
+    """If its objects are still frozen at exit, it prints a page of warnings about leaks."""
+    if "OpenImageIO" in sys.modules:
+        gc.unfreeze()
 
 
 def check_same_size(path: Path, picture: np.ndarray, other_path: Path, other: np.ndarray) -> None:

@@ -3,13 +3,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import OpenEXR
 import pytest
 import torch
 from PIL import Image
 
-from tests.unshade.cli.pictures import HEIGHT, WIDTH, product, save_mask, save_photo
+from tests.unshade.cli.pictures import HEIGHT, WIDTH, product, save_mask, save_photo, scene
 from unshade import decompose, read_image, write_image
 from unshade.files import probe, write_mask, writing
 from unshade.models import model
@@ -234,6 +235,11 @@ def test_bad_input_gets_one_line_and_leaves_nothing(unshade, arguments, named):
     (line,) = unshade("decompose", "--out", "out", *arguments.split(), ok=False).err
     assert named in line
     assert not Path("out").exists()
+
+
+def test_the_installed_command_ends_quietly_after_a_jpeg_xl_file(run, tmp_path):
+    (tmp_path / "a.jxl").write_bytes(imagecodecs.jpegxl_encode(scene().reflectance))
+    assert run("unshade", "decompose", "a.jxl", *RETINEX).stderr == ""
 
 
 def test_help_loads_nothing_heavy():
