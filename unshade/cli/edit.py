@@ -1,38 +1,85 @@
-"""The commands `unshade retexture` and `unshade swap`."""
+"""The commands `unshade delight`, `unshade retexture` and `unshade swap`."""
 
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from unshade.cli.options import (
     ColouredOption,
+    DeviceOption,
     EncodingOption,
     ForceEncodingOption,
     Format,
     Method,
     MethodOption,
     ModelOption,
+    NetworkOption,
     OverwriteOption,
     choose_encoding,
     make_decomposer,
 )
 from unshade.cli.terminal import out as stdout
+from unshade.cli.terminal import print_error, progress_bar
 from unshade.errors import UnshadeError
+
+
+def delight(
+    photos: Annotated[list[Path], Argument(metavar="PHOTO...", help="Photographs, or folders of them.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the results.")],
+    strength: Annotated[float, Option(help="How much of the shading to take out, from 0 to 1.")] = 0.8,
+    method: MethodOption = Method.NET,
+    model: ModelOption = None,
+    network: NetworkOption = None,
+    coloured: ColouredOption = False,
+    device: DeviceOption = None,
+    overwrite: OverwriteOption = False,
+    encoding: EncodingOption = None,
+    force_encoding: ForceEncodingOption = None,
+) -> None:
+    """Take the light out of a set of photographs, keeping each one's name, format, texture and EXIF.
+
+    Give the whole set at once, so that views which overlap are made to agree.
+
+    Example: unshade delight statue --out statue-delit
+    """
+    from unshade.cli.delight_files import DelightJob
+
+    decomposer = make_decomposer(
+        method, model, choose_encoding(encoding, force_encoding), coloured, device=device, network=network
+    )
+    job, failed = DelightJob(photos, out, decomposer, strength, overwrite), False
+    with progress_bar() as progress:
+        for outcome in progress.track(job, total=len(job), description="De-lighting"):
+            if isinstance(outcome, UnshadeError):
+                print_error(outcome)
+                failed = True
+            else:
+                stdout.print(str(outcome))
+    raise Exit(int(failed))
 
 
 def retexture(
     photo: Annotated[Path, Argument(metavar="PHOTO", help="The photograph.")],
     mask: Annotated[Path, Option(help="A picture that is white where the new surface goes.")],
-    out: Annotated[Path, Option(metavar="FILE", help="PNG or JPEG for sRGB; EXR or TIFF for linear.")],
+    out: Annotated[
+        Path, Option(metavar="FILE", help="The picture to write. PNG and JPEG are sRGB, EXR and TIFF linear.")
+    ],
     texture: Annotated[Path | None, Option(help="A picture of the new surface.")] = None,
-    colour: Annotated[str | None, Option(help="Or its colour, such as teal or '#b03030'.")] = None,
+    colour: Annotated[
+        str | None, Option(help="Or the new surface's colour, such as teal or '#b03030'.")
+    ] = None,
     tile: Annotated[
         int | None, Option(min=1, metavar="PIXELS", help="Repeat the texture, each copy this wide.")
     ] = None,
+    keep_pattern: Annotated[
+        bool, Option("--keep-pattern", help="Keep the old surface's light and dark pattern.")
+    ] = False,
     method: MethodOption = Method.NET,
     model: ModelOption = None,
+    network: NetworkOption = None,
     coloured: ColouredOption = False,
+    device: DeviceOption = None,
     overwrite: OverwriteOption = False,
     encoding: EncodingOption = None,
     force_encoding: ForceEncodingOption = None,
@@ -48,8 +95,12 @@ def retexture(
         raise UnshadeError("Give either --texture or --colour.")
     if tile and not texture:
         raise UnshadeError("--tile repeats a --texture. Leave it out with --colour.")
-    decomposer = make_decomposer(method, model, choose_encoding(encoding, force_encoding), coloured)
-    retexture_file(photo, mask, surface, out, decomposer, tile=tile, overwrite=overwrite)
+    decomposer = make_decomposer(
+        method, model, choose_encoding(encoding, force_encoding), coloured, device=device, network=network
+    )
+    retexture_file(
+        photo, mask, surface, out, decomposer, tile=tile, keep_pattern=keep_pattern, overwrite=overwrite
+    )
     stdout.print(str(out))
 
 
@@ -59,9 +110,11 @@ def swap(
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the results.")],
     method: MethodOption = Method.NET,
     model: ModelOption = None,
+    network: NetworkOption = None,
     coloured: ColouredOption = False,
+    device: DeviceOption = None,
     file_format: Annotated[
-        Format, Option("--format", help="PNG for sRGB; EXR or TIFF for linear.")
+        Format, Option("--format", help="PNG is sRGB, and EXR and TIFF are linear.")
     ] = Format.PNG,
     overwrite: OverwriteOption = False,
     encoding: EncodingOption = None,
@@ -73,6 +126,8 @@ def swap(
     """
     from unshade.cli.edit_files import swap_files
 
-    decomposer = make_decomposer(method, model, choose_encoding(encoding, force_encoding), coloured)
+    decomposer = make_decomposer(
+        method, model, choose_encoding(encoding, force_encoding), coloured, device=device, network=network
+    )
     for result in swap_files(first, second, out, decomposer, suffix=f".{file_format}", overwrite=overwrite):
         stdout.print(str(result))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from unshade.atomic import atomic_paths
 from unshade.cli.decomposer import Decomposer, check_same_size, read_region
 from unshade.cli.paths import distinct_names, refuse_overwriting, refuse_unwritable
 from unshade.edit import retexture, swap_lighting
@@ -31,6 +32,7 @@ def retexture_file(
     decomposer: Decomposer,
     *,
     tile: int | None = None,
+    keep_pattern: bool = False,
     overwrite: bool = False,
 ) -> None:
     """`surface` is a texture's path, or a colour as CSS names it."""
@@ -39,7 +41,7 @@ def retexture_file(
     inputs = [photo, mask, surface] if isinstance(surface, Path) else [photo, mask]
     _refuse([out], inputs, overwrite)
     decomposer.load()
-    _write(out, _retextured(photo, mask, surface, decomposer, tile))
+    _write(out, _retextured(photo, mask, surface, decomposer, tile, keep_pattern))
 
 
 def swap_files(
@@ -60,13 +62,14 @@ def swap_files(
     check_same_size(first, frames[0][0], second, frames[1][0])
     # Each frame is let go as soon as it is split.
     swapped = swap_lighting(decomposer.decompose(*frames.pop(0)), decomposer.decompose(*frames.pop(0)))
-    for result, image in zip(results, swapped, strict=True):
-        _write(result, image)
+    with atomic_paths(results) as files:
+        for file, image in zip(files, swapped, strict=True):
+            _write(file, image)
     return results
 
 
 def _retextured(
-    photo: Path, mask: Path, surface: Path | str, decomposer: Decomposer, tile: int | None
+    photo: Path, mask: Path, surface: Path | str, decomposer: Decomposer, tile: int | None, keep_pattern: bool
 ) -> np.ndarray:
     """Apart from the writing, so that the texture and the layers are let go before it."""
     texture = _read_texture(surface, decomposer.encoding) if isinstance(surface, Path) else _colour(surface)
@@ -74,7 +77,7 @@ def _retextured(
     region = read_region(mask, image)
     layers = decomposer.decompose(image, opaque)
     del image
-    return retexture(layers, region, texture, tile=tile)
+    return retexture(layers, region, texture, tile=tile, keep_pattern=keep_pattern)
 
 
 def _refuse(results: list[Path], inputs: list[Path], overwrite: bool) -> None:

@@ -1,10 +1,12 @@
-"""What a decomposition is for: new surfaces under the old light, and one frame under another's light."""
+"""A new surface under the photograph's own light."""
 
 import math
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
+from unshade.edit.highlights import highlight_share
 from unshade.errors import UnshadeError
 from unshade.image.colour import grey
 from unshade.image.levels import sample
@@ -13,9 +15,16 @@ from unshade.layers import Layers
 
 
 def retexture(
-    layers: Layers, mask: np.ndarray, texture: np.ndarray | Sequence[float], *, tile: int | None = None
+    layers: Layers,
+    mask: np.ndarray,
+    texture: np.ndarray | Sequence[float],
+    *,
+    tile: int | None = None,
+    keep_pattern: bool = False,
 ) -> np.ndarray:
     """The photograph with a new reflectance inside `mask`, under its own shading: linear (H, W, 3).
+
+    Highlights keep the colour of the light.
 
     Args:
         layers: the photograph's decomposition.
@@ -23,6 +32,7 @@ def retexture(
         texture: a linear RGB colour, or a linear picture (h, w, 3), or (h, w, 4) with alpha. A picture of
             the photograph's size stays in place. Any other is scaled to cover the mask, keeping its shape.
         tile: repeat the picture instead, each copy this many pixels wide.
+        keep_pattern: keep the old surface's light and dark pattern, so that only its colour changes.
     """
     mask, texture = np.asarray(mask), np.asarray(texture)
     _check(layers, mask, texture, tile)
@@ -36,28 +46,25 @@ def retexture(
     cover = mask[box][..., None].astype(np.float32)
     if texture.shape[-1] == 4:
         cover *= texture[..., 3:]
+    old, inside = Layers(layers.reflectance[box], layers.shading[box]), mask[box] > 0
+    brightness, paint = grey(old.reflectance)[..., None], texture[..., :3]
+    if keep_pattern:
+        paint = paint * _pattern(brightness, inside, float(paint.max()))
+    paint = paint + highlight_share(old, inside) * (brightness - paint)
     image = layers.reflectance * layers.shading
     image[box] *= 1 - cover
-    image[box] += texture[..., :3] * (cover * layers.shading[box])
+    image[box] += paint * (cover * old.shading)
     return image
 
 
-def swap_lighting(first: Layers, second: Layers) -> tuple[np.ndarray, np.ndarray]:
-    """For two frames of one view: the first under the second's light, and the second under the first's."""
-    if first.reflectance.shape != second.reflectance.shape:
-        sizes = " and ".join(_size(layers.reflectance) for layers in (first, second))
-        raise UnshadeError(f"the frames are {sizes}. Give two frames of one view, at one size.")
-    # Each decomposition has a scale of its own, which the reflectance that they share reveals.
-    ones, others = (grey(sample(layers.reflectance)) for layers in (first, second))
-    seen = (ones > 0) & (others > 0)
-    gain = float(np.median(others[seen] / ones[seen])) if seen.any() else 1.0
-    return first.reflectance * (second.shading * gain), second.reflectance * (first.shading / gain)
+def _pattern(brightness: np.ndarray, inside: np.ndarray, lightest: float) -> np.ndarray:
+    """The old brightness over its mean, or darker if the pattern's light parts would then pass white."""
+    values = sample(brightness[inside][None])
+    return brightness / np.float32(max(values.mean(), lightest * np.quantile(values, 0.95), 1e-9))
 
 
 def _spread(texture: np.ndarray, area: tuple[int, ...], tile: int | None) -> np.ndarray:
     """The texture over an area: tiled from its corner, or else covering it, centred."""
-    import cv2
-
     height, width = area
     size = np.array(texture.shape[1::-1])
     scale = tile / size[0] if tile else max(width / size[0], height / size[1])
@@ -87,7 +94,3 @@ def _check(layers: Layers, mask: np.ndarray, texture: np.ndarray, tile: int | No
         raise UnshadeError("the texture holds whole numbers past 1. Give linear floats, as read_image does.")
     if tile is not None and (tile < 1 or not is_picture):
         raise UnshadeError("tile is the width of a picture's copies: give a picture, and 1 pixel or more.")
-
-
-def _size(picture: np.ndarray) -> str:
-    return f"{picture.shape[1]} x {picture.shape[0]}"
