@@ -13,15 +13,21 @@ _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9¹²³]", re.IG
 def exported_names(scenes: Sequence[Scene]) -> dict[int, list[str]]:
     """By scene id, where an export puts each frame, without a suffix: `train/desk/000`.
 
-    Folders are allowed and distinct on every file system. Pass all of `Store.accepted_scenes()`,
-    because scenes whose names clash are numbered.
+    Pass all of `Store.accepted_scenes()`, because scenes whose names clash are numbered.
     """
-    names, taken = {}, set[str]()
+    return {
+        scene.id: [f"{scene.split}/{folder}/{index:03}" for index in range(len(scene.frames))]
+        for scene, folder in zip(scenes, folder_names(scenes), strict=True)
+    }
+
+
+def folder_names(scenes: Sequence[Scene]) -> list[str]:
+    """A name for each scene that is allowed, and distinct from the others, on every file system."""
+    names, taken = [], set[str]()
     for scene in scenes:
         plain = re.sub(r"[^\w-]+", "-", scene.name)[:_LONGEST_FOLDER_NAME].strip("-_") or "scene"
         if _RESERVED_ON_WINDOWS.fullmatch(plain):
             plain += "-scene"
-        folder = first_free(plain, lambda name: name.casefold() in taken)
-        taken.add(folder.casefold())
-        names[scene.id] = [f"{scene.split}/{folder}/{index:03}" for index in range(len(scene.frames))]
+        names.append(first_free(plain, lambda name: name.casefold() in taken))
+        taken.add(names[-1].casefold())
     return names

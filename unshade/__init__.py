@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from unshade.files import read_image, write_image
     from unshade.layers import Layers
     from unshade.models.model import load_model
+    from unshade.sets.decomposition import decompose_set
     from unshade.solver import bilateral_solve
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "UnshadeError",
     "bilateral_solve",
     "decompose",
+    "decompose_set",
     "load_model",
     "read_image",
     "retexture",
@@ -38,6 +40,7 @@ _HOMES = {
     "SceneDataset": "dataset.scenes",
     "bilateral_solve": "solver",
     "decompose": "decomposition",
+    "decompose_set": "sets.decomposition",
     "load_model": "models.model",
     "read_image": "files",
     "retexture": "edit",

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from unshade.models.model import Model
     from unshade.tappen import TappenOptions
 
-_BRIGHTEST_PAINT = 0.9
+BRIGHTEST_PAINT = 0.9
 _MOST_LOG_SHADING = 20
 
 
@@ -55,8 +55,8 @@ def decompose(
         older models cannot judge that, and put their brightest paint at 0.9.
     """
     _check_options(method, model is not None or bool(coloured or solver), tappen is not None)
-    image, mask = _checked(image, mask)
-    network = _model(model) if method == "net" else None
+    image, mask = checked_image(image, mask)
+    network = chosen_model(model) if method == "net" else None
     small, inside = shrunk_inside(image, mask, network.card.working_side if network else WORKING_SIDE)
     white = surface_white(small, inside)
     small, undivided = small / np.float32(white), None
@@ -79,7 +79,7 @@ def decompose(
     if network and network.network.absolute_scale:
         scale = white * np.exp(level)
     else:
-        scale = white * surface_white(small * np.exp(-log_shading), inside) / _BRIGHTEST_PAINT
+        scale = white * surface_white(small * np.exp(-log_shading), inside) / BRIGHTEST_PAINT
     shading = enlarged_shading(log_shading + np.float32(np.log(scale)), small, inside, image, white)
     # Dividing by a last axis of one is three times slower than by a copy with three.
     divisor = shading if coloured else cv2.cvtColor(shading, cv2.COLOR_GRAY2RGB)
@@ -92,7 +92,7 @@ def decompose(
     )
 
 
-def _model(model: "Model | str | os.PathLike[str] | None") -> "Model":
+def chosen_model(model: "Model | str | os.PathLike[str] | None") -> "Model":
     from unshade.models.model import Model, load_model, shipped_model
 
     if model is None:
@@ -111,7 +111,7 @@ def _check_options(method: str, for_net: bool, for_tappen: bool) -> None:
         raise UnshadeError(f"Tappen's options do not apply to the method {method}: leave them out")
 
 
-def _checked(image: np.ndarray, mask: np.ndarray | None) -> tuple[np.ndarray, np.ndarray | None]:
+def checked_image(image: np.ndarray, mask: np.ndarray | None) -> tuple[np.ndarray, np.ndarray | None]:
     image = np.asarray(image)
     if image.ndim != 3 or image.shape[2] != 3 or not image.size:
         raise UnshadeError(f"the image has shape {image.shape}, not (H, W, 3): get one from read_image")

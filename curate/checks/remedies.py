@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from typing import TYPE_CHECKING, Literal
 
 from curate.checks import flags
@@ -28,6 +29,31 @@ def remedy(scene: Scene, frame: Frame, flag: Flag) -> Remedy | None:
 
     left = sum(other.status != "rejected" and _can_be_kept(other) for other in scene.frames)
     return "drop" if left >= FEWEST_FRAMES else "reject"
+
+
+def why_not_accepted(scene: Scene) -> str | None:
+    """What keeps a scene from being used, and the commands that cure it. None if it is ready."""
+    name = shlex.quote(scene.name)
+    if scene.status == "rejected":
+        return f"it was rejected. To use it all the same, run `curate accept {name}`."
+    if scene.too_few_frames:
+        return "it has fewer than two frames that are kept and differently lit. Shoot or import more."
+    if scene.status == "unchecked" or not scene.checked_side:
+        return f"it has not been checked. Run `curate check {name}`."
+    if scene.status == "accepted":
+        return None
+    held = [(frame, flag) for frame in scene.frames if frame.status == "review" for flag in frame.flags]
+    faults = ", ".join(f"{frame.name} is flagged {flag.name}" for frame, flag in held if flag.holds)
+    cures = {remedy(scene, frame, flag) for frame, flag in held}
+    dropped = dict.fromkeys(frame.name for frame, flag in held if remedy(scene, frame, flag) == "drop")
+    steps = [f"`curate reject {name} --frame {' --frame '.join(map(shlex.quote, dropped))}`"] * bool(dropped)
+    steps += [f"`curate fix {name}`"] * ("fix" in cures)
+    cure = (
+        "Too few of its frames are good, so shoot it again"
+        if "reject" in cures
+        else f"Run {', then '.join(steps)}"
+    )
+    return f"it is in review, because {faults}. {cure}, or look at it with `curate review`."
 
 
 def is_fixable(frame: Frame) -> bool:

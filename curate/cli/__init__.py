@@ -1,6 +1,6 @@
 """The `curate` command. Each subcommand imports what it needs when it runs, so that starting is quick."""
 
-from curate.cli import check, decide, show, store
+from curate.cli import check, decide, reflectance, show, store
 from unshade.cli.terminal import App
 
 app = App("Check scenes, decide which to keep, and look after the store.")
@@ -18,6 +18,7 @@ app.command()(decide.tag)
 app.command()(decide.note)
 app.command()(decide.split)
 app.command()(show.stats)
+app.command()(reflectance.reflectance)
 app.command()(store.export)
 app.command()(store.verify)
 app.command()(store.recover)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from train.cli.evaluate import evaluate_command, tune_solver_command, weiss_command
+from train.cli.evaluate import evaluate_command, tune_solver_command
 from train.cli.options import NetworkOption, SeedOption, SizeOption, SyntheticOption
 from train.cli.synth import assets_command, synth_command
 from train.cli.tappen import tappen_command
@@ -138,4 +138,3 @@ app.command("assets")(assets_command)
 app.command("evaluate")(evaluate_command)
 app.command("tappen")(tappen_command)
 app.command("tune-solver")(tune_solver_command)
-app.command("weiss")(weiss_command)

@@ -1,4 +1,4 @@
-"""The commands `train evaluate`, `train tune-solver` and `train weiss`."""
+"""The commands `train evaluate` and `train tune-solver`."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -135,22 +135,3 @@ def tune_solver_command(
     if out:
         terminal.out.print(f"Use the best with: unshade decompose PHOTO --out layers --model {out}")
         terminal.out.print(f"Train with it by: train hybrid --solver-settings {out / SETTINGS_FILE}")
-
-
-def weiss_command(
-    scene: Annotated[str, typer.Argument(help="An accepted scene.")],
-    out: Annotated[Path, typer.Option(help="The folder for its layers.")],
-    db: DbOption = DEFAULT_DB,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")] = False,
-) -> None:
-    """Split a stored scene with no model, by Weiss's median over its lights.
-
-    \b
-    Example:
-      train weiss desk --out desk-layers
-    """
-    from db import Store
-    from train.evaluate.weiss_scenes import save_weiss_layers
-
-    picture = save_weiss_layers(Store.open(db, read_only=True), scene, out, overwrite)
-    terminal.out.print(f"The linear reflectance and each frame's shading are in {out}. Look at {picture}.")

@@ -18,9 +18,8 @@ from train.data.datasets import training_examples
 from train.evaluate.report import as_json, as_text, write_page
 from train.evaluate.request import Request
 from train.evaluate.solver_search import PAPER, descend, search_solver, settings_at
-from train.evaluate.weiss_scenes import save_weiss_layers
 from train.runs.folder import Record, RunFolder
-from unshade import UnshadeError, load_model, read_image, write_image
+from unshade import UnshadeError, load_model, write_image
 from unshade.image.colour import to_display
 from unshade.models.card import ModelCard
 from unshade.models.model import MODEL_FILE, Model
@@ -177,14 +176,6 @@ def test_the_search_saves_a_model_with_what_it_found(tmp_path):
     assert search.tried[search.best] == min(search.tried.values()) <= search.tried[PAPER]
     assert load_model(out).card.solver == settings_at(search.best)
     assert rows(data=tmp_path / "iiw", ids=tmp_path / "ids", models=[out])[str(out)]["trained_on"] == ["7"]
-
-
-def test_weiss_layers_of_a_scene_multiply_to_its_frames(store, tmp_path):
-    save_weiss_layers(store, "seen", tmp_path / "out")
-    product = read_image(tmp_path / "out/reflectance.exr") * read_image(tmp_path / "out/1_shading.exr")
-    np.testing.assert_allclose(product, store.prepared(store.scene("seen").frames[1])[0], rtol=1e-4)
-    with pytest.raises(UnshadeError, match="--overwrite"):
-        save_weiss_layers(store, "seen", tmp_path / "out")
 
 
 def make_rooms(folder):

@@ -1,0 +1,1 @@
+"""The shadow-free colours of a stored scene, from all its lights."""

@@ -1,0 +1,1 @@
+"""Several photographs of one still scene, under different lights, into one reflectance."""
