@@ -28,6 +28,8 @@ from train.runs.folder import Record, RunFolder, State, Validation
 from train.runs.report import verdict
 from unshade import decomposition
 from unshade.errors import UnshadeError
+from unshade.models.card import ModelCard
+from unshade.models.model import Model
 
 EVERY_CHECKPOINT = "import train.engine.loop; train.engine.loop.CHECKPOINT_SECONDS = 0"
 
@@ -37,10 +39,24 @@ def every_checkpoint(monkeypatch):
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
 
 
+@pytest.fixture(scope="module")
+def start(tmp_path_factory):
+    torch.manual_seed(0)
+    path = tmp_path_factory.mktemp("start") / "model.safetensors"
+    Model.untrained(ModelCard("default", "gates"), torch.device("cpu")).save(path)
+    return path
+
+
+def from_scratch(options, network, steps):
+    recipe = {"recipe": RecipeName.paper} if network == "paper" else {"network": network}
+    return replace(options, start=None, steps=steps, **recipe)
+
+
 @pytest.fixture
-def options(shot, renders, tmp_path):
+def options(shot, renders, start, tmp_path):
+    """They start from the smallest network, since these tests are of the loop and not of a model."""
     (tmp_path / "small.toml").write_text("crop = 32")
-    return Options(db=shot, synthetic=renders, steps=2, config={"crop": 32})
+    return Options(db=shot, synthetic=renders, steps=2, start=start, config={"crop": 32})
 
 
 def same(one, other):
@@ -48,12 +64,10 @@ def same(one, other):
 
 
 # The paper's pair loss flattens what stage 1 has learnt, until it has run for far longer than a test can.
-@pytest.mark.parametrize(
-    ("recipe", "steps", "stage"), [(RecipeName.default, 50, 2), (RecipeName.paper, 100, 1)]
-)
+@pytest.mark.parametrize(("recipe", "steps", "stage"), [("gates", 50, 2), ("paper", 100, 1)])
 def test_a_short_run_lowers_held_out_error(options, tmp_path, recipe, steps, stage):
     run = tmp_path / "run"
-    state = train_hybrid(replace(options, recipe=recipe, steps=steps, from_scratch=True), run).state
+    state = train_hybrid(from_scratch(options, recipe, steps), run).state
     assert state.step == steps
     assert [validation.stage for validation in state.validations] == [0, 1, 2]
     assert state.validations[stage].scores.error < 0.9 * state.validations[0].scores.error
@@ -85,7 +99,8 @@ def test_ablations_train_on_what_they_name(options, tmp_path, changes, terms):
 
 @pytest.mark.parametrize("recipe", RecipeName)
 def test_a_killed_run_resumes_to_where_an_unbroken_one_ends(options, tmp_path, recipe):
-    options = replace(options, recipe=recipe, steps=40)
+    start = ["--start", options.start] if recipe == "default" else []
+    options = replace(options, steps=40) if start else from_scratch(options, "paper", 40)
     train_hybrid(options, tmp_path / "whole")
     line = [
         "hybrid",
@@ -101,7 +116,17 @@ def test_a_killed_run_resumes_to_where_an_unbroken_one_ends(options, tmp_path, r
     script = f"{EVERY_CHECKPOINT}\nimport train.cli\ntrain.cli.app()"
     folder = RunFolder(tmp_path / "broken")
     with subprocess.Popen(
-        [sys.executable, "-c", script, *line, "--config", tmp_path / "small.toml", "--out", folder.path]
+        [
+            sys.executable,
+            "-c",
+            script,
+            *line,
+            *start,
+            "--config",
+            tmp_path / "small.toml",
+            "--out",
+            folder.path,
+        ]
     ) as process:
         while process.poll() is None and not (
             folder.checkpoint.exists() and folder.read_checkpoint()[0].step > 9
@@ -125,7 +150,8 @@ from train.engine.learner import Learner
 from train.config.options import Options
 seen, step = [], Learner.step
 Learner.step = lambda self, batch, rate: seen.append(batch.synthetic.image) or step(self, batch, rate)
-done = train_hybrid(Options(synthetic=Path(sys.argv[1]), steps=6, config={"crop": 32}), Path("run"))
+options = Options(synthetic=Path(sys.argv[1]), steps=6, network="gates", config={"crop": 32})
+done = train_hybrid(options, Path("run"))
 torch.save((torch.cat(seen), done.learner.model.network.state_dict()), os.environ["RANK"] + ".pt")
 """
     )
@@ -231,10 +257,10 @@ def test_without_an_accepted_scene_it_says_what_to_do_and_makes_nothing(shot, ru
 
 
 def test_without_a_renderer_it_says_what_to_do_and_makes_nothing(shot, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "mitsuba", None)
+    monkeypatch.setitem(sys.modules, "numba", None)
     monkeypatch.setattr(sources, "user_cache_path", lambda _: tmp_path / "empty")
-    with pytest.raises(UnshadeError, match=r"renderer does not load.*--synthetic"):
-        train_hybrid(Options(db=shot), tmp_path / "run")
+    with pytest.raises(UnshadeError, match=r"rendering needs Numba.*--synthetic"):
+        train_hybrid(Options(db=shot, steps=2), tmp_path / "run")
     assert not (tmp_path / "run").exists()
 
 
@@ -248,7 +274,8 @@ def test_a_short_run_gives_weights_halfway_from_those_it_started_with(options, t
 
 def test_a_pack_trains_where_no_store_decoder_or_renderer_loads(options, run, tmp_path):
     run("train", "pack", "pack.zip", "--synthetic", options.synthetic)
-    absent = ["rawpy", "sqlite_utils", "mitsuba", "gphoto2", "imagecodecs", "pillow_heif", "OpenEXR"]
+    (tmp_path / "small.toml").write_text("crop = 64")  # this run starts from the shipped model
+    absent = ["rawpy", "sqlite_utils", "numba", "gphoto2", "imagecodecs", "pillow_heif", "OpenEXR"]
     script = f"import sys; sys.modules.update(dict.fromkeys({absent}))\n"
     script += "import train.cli; train.cli.app()"
     line = [

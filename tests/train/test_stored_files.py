@@ -39,7 +39,7 @@ def test_a_stopped_run_of_format_1_loads_and_resumes_to_the_same_model(stored, r
 
 def test_a_pack_and_a_snapshot_without_a_version_train(stored, tmp_path):
     for source in (stored / "pack.zip", stored / "paper" / "snapshot"):
-        options = Options(snapshot=source, steps=2, config={"crop": 32})
+        options = Options(snapshot=source, steps=2, network="gates", config={"crop": 32})
         training = train_hybrid(options, tmp_path / source.name)
         assert [scene.name for scene in training.snapshot.real] == ["a", "b"]
         assert training.state.best.scores.inconsistency > 0

@@ -1,12 +1,13 @@
 """A snapshot as one small zip file, to carry to a machine that has only torch, numpy and OpenCV.
 
 Layers are 8-bit, gamma-encoded JPEGs with full-resolution colour, and masks are PNGs. Each layer's
-comment in the zip is the value of its white.
+comment in the zip is the value of its white. The few numbers that describe a render's lamps are kept exactly.
 """
 
 import zipfile
 from collections import defaultdict
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 
 import cv2
@@ -22,7 +23,11 @@ from unshade.image.levels import white_level
 
 _GAMMA = 2.6
 _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 94, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
-_PACKED = ("frames0", "valid0", "reflectance", "shading", "highlights", "valid")
+_STACKING_AXES = {"frames0": 1, "valid0": 1, "reflectance": 1, "shading": 1, "highlights": 1, "valid": 0}
+"""The layers that a pack must hold, and how many axes each has in front of its pictures."""
+_OPTIONAL_AXES = {"direct": 1, "rebounce": 2, "cover": 0}
+_EXACT = ("outside", "daylight")
+_MASKS = ("valid0", "valid")
 
 
 def pack(snapshot: Snapshot, path: Path) -> None:
@@ -30,13 +35,23 @@ def pack(snapshot: Snapshot, path: Path) -> None:
         archive.writestr(MANIFEST, snapshot.manifest())
         for file in bar.track(snapshot.files(), description="packing"):
             for name, stack in load_file(file).items():
-                for index, layer in enumerate(
-                    [stack] if name == "valid" else stack if name in _PACKED else []
-                ):
-                    member = zipfile.ZipInfo(f"{file.parent.name}/{file.name}/{name}/{index}")
-                    white, encoded = _encoded(layer)
-                    member.comment = repr(white).encode()
-                    archive.writestr(member, encoded)
+                _pack_stack(archive, _member_folder(file, name), name, stack)
+
+
+def _member_folder(file: Path, name: str) -> str:
+    return f"{file.parent.name}/{file.name}/{name}"
+
+
+def _pack_stack(archive: zipfile.ZipFile, folder: str, name: str, stack: np.ndarray) -> None:
+    if name in _EXACT:
+        with archive.open(f"{folder}/all.npy", "w") as file:
+            np.save(file, stack)
+    elif (axes := (_STACKING_AXES | _OPTIONAL_AXES).get(name)) is not None:
+        for index in np.ndindex(stack.shape[:axes]):
+            member = zipfile.ZipInfo(f"{folder}/{'-'.join(map(str, index)) or 0}")
+            white, encoded = _encoded(stack[index], lossless=name in (*_MASKS, "cover"))
+            member.comment = repr(white).encode()
+            archive.writestr(member, encoded)
 
 
 def read_manifest(source: Path) -> Snapshot:
@@ -65,30 +80,39 @@ def _unpacked(archive: zipfile.ZipFile, snapshot: Snapshot) -> Snapshot:
     for member in archive.infolist():
         members[member.filename.rpartition("/")[0]].append(member)
 
-    def layers(file: Path, name: str) -> list[np.ndarray]:
-        found = members[f"{file.parent.name}/{file.name}/{name}"]
+    def stack(file: Path, name: str) -> np.ndarray:
+        found = members[_member_folder(file, name)]
         if not found:
             raise zipfile.BadZipFile(f"{file.name} has no {name}")
-        return [_decoded(archive.read(member), float(member.comment)) for member in found]
+        if name in _EXACT:
+            return np.load(BytesIO(archive.read(found[0])))
+        pictures = np.array([_decoded(archive.read(member), float(member.comment)) for member in found])
+        last = found[-1].filename.rpartition("/")[2].split("-")[: (_STACKING_AXES | _OPTIONAL_AXES)[name]]
+        pictures = pictures.reshape(*(int(index) + 1 for index in last), *pictures.shape[1:])
+        return pictures > 0 if name in _MASKS else pictures
 
     for scene in snapshot.synthetic:
+        extras = [name for name in (*_OPTIONAL_AXES, *_EXACT) if members[_member_folder(scene.path, name)]]
         stacks = {
-            n: np.array(layers(scene.path, n), np.float16) for n in ("reflectance", "shading", "highlights")
+            name: stack(scene.path, name)
+            for name in ("reflectance", "shading", "highlights", "valid", *extras)
         }
-        write_layers(scene.path, stacks | {"valid": layers(scene.path, "valid")[0] > 0})
+        write_layers(
+            scene.path, {n: x if x.dtype == bool else x.astype(np.float16) for n, x in stacks.items()}
+        )
     real = []
     for shot in snapshot.real:
-        valid = [mask > 0 for mask in layers(shot.path, "valid0")]
-        real.append(replace(shot, levels=write_real_scene(shot.path, layers(shot.path, "frames0"), valid)))
+        frames, valid = (list(stack(shot.path, name)) for name in ("frames0", "valid0"))
+        real.append(replace(shot, levels=write_real_scene(shot.path, frames, valid)))
     return replace(snapshot, real=tuple(real))
 
 
-def _encoded(layer: np.ndarray) -> tuple[float, bytes]:
+def _encoded(layer: np.ndarray, *, lossless: bool) -> tuple[float, bytes]:
     values = layer.astype(np.float32)
     # A lamp in view must not take the levels that the rest needs.
     white = max(min(float(values.max()), 4 * white_level(values)), 1e-6)
     levels = np.rint(255 * np.minimum(values / white, 1) ** (1 / _GAMMA)).astype(np.uint8)
-    suffix, options = (".png", []) if layer.dtype == bool else (".jpg", _JPEG)
+    suffix, options = (".png", []) if lossless else (".jpg", _JPEG)
     return white, cv2.imencode(suffix, np.atleast_3d(levels)[..., ::-1], options)[1].tobytes()
 
 

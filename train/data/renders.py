@@ -9,9 +9,8 @@ from math import inf
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import save_file
 
-from unshade.atomic import atomic_path
+from train.data.snapshot import write_layers
 from unshade.cli.terminal import out, progress_bar
 from unshade.render import Assets, trace_scene
 
@@ -38,8 +37,7 @@ def render_set(
             # Scene numbers below a million are left to the virtual camera.
             scene = (seed + 1) * SCENES_PER_SEED + index
             traced = trace_scene(scene, size=SIZE, lights=LIGHTS, paints=PAINTS, assets=assets)
-            with atomic_path(paths[index]) as scratch:
-                save_file({name: _stored(layer) for name, layer in vars(traced).items()}, scratch)
+            write_layers(paths[index], {name: _stored(layer) for name, layer in vars(traced).items()})
     return paths
 
 

@@ -150,9 +150,7 @@ def _starting_model(options: Options) -> Model:
     cpu, paper = torch.device("cpu"), options.recipe == RecipeName.paper
     settings = (options.config or {}).get("network", {})
     if not isinstance(settings, dict):
-        raise UnshadeError(
-            "in the --config file, [network] is a table of settings: name a class with --network"
-        )
+        raise UnshadeError("[network] in the --config file holds settings: name a class with --network")
     if options.start and (paper or options.from_scratch):
         raise UnshadeError("--from-scratch and --recipe paper start from nothing: leave --start out")
     if paper and options.network:

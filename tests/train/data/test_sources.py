@@ -3,14 +3,18 @@ import shutil
 import zipfile
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 from db import Store
 from tests.train.conftest import shoot
 from tests.train.sets import make_mit
 from train.config.options import Options
+from train.data import renders as rendering
 from train.data.allowance import Allowance, held_out_renders, held_out_scenes
-from train.data.packs import unpack
+from train.data.packs import pack, unpack
+from train.data.snapshot import Snapshot, SyntheticScene
 from train.hybrid import train_hybrid
 from train.runs.prepare import find_source, write_pack
 from unshade import UnshadeError
@@ -71,6 +75,19 @@ def test_a_pack_with_the_backslashes_of_windows_unpacks(repacked):
         "000000.safetensors",
         "000001.safetensors",
     ]
+
+
+def test_a_pack_carries_every_layer_of_a_render(tmp_path, monkeypatch):
+    monkeypatch.setattr(rendering, "SIZE", (48, 32))
+    (file,) = rendering.render_set(tmp_path / "synthetic", 1)
+    pack(Snapshot(64, (), (SyntheticScene(file, False),)), tmp_path / "pack.zip")
+    ours, theirs = load_file(file), load_file(unpack(tmp_path / "pack.zip", tmp_path / "there").files()[0])
+    assert {n: (x.shape, x.dtype) for n, x in ours.items()} == {
+        n: (x.shape, x.dtype) for n, x in theirs.items()
+    }
+    for name, layer in ours.items():
+        assert np.abs(layer.astype(float) - theirs[name]).mean() <= 0.08 * layer.astype(float).mean(), name
+    assert np.array_equal(ours["cover"] == 1, theirs["cover"] == 1)
 
 
 def test_a_newer_or_incomplete_pack_is_named(repacked):
