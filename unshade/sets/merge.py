@@ -66,10 +66,13 @@ def merged_reflectance(
     inside &= grey(reflectance) > 0
     white = surface_white(small, inside)
     black_paint = _BLACK * surface_white(reflectance, inside)
-    small = small / np.float32(white) + _BLACK
-    log_shading = _continued(np.log(small / (reflectance + black_paint)), inside) + np.float32(np.log(white))
+    small = small + np.float32(_BLACK * white)
     picture += _BLACK * white
-    picture /= enlarged_shading(log_shading, small, inside, picture, white)
+    log_shading = _continued(np.log(small / (reflectance + black_paint)), inside)
+    # Smooth shading goes first. Left in, it would make the guided filter take fine paint for shading.
+    smooth = cv2.GaussianBlur(grey(log_shading), (0, 0), 1)[..., None]
+    _divide(picture, cv2.resize(np.exp(smooth), picture.shape[1::-1]))
+    picture /= enlarged_shading(log_shading - smooth, small / np.exp(smooth), inside, picture, 1)
     picture -= black_paint
     return np.maximum(picture, _DARKEST_PAINT, out=picture)
 
@@ -87,9 +90,13 @@ def _blended(frames: Iterable[SetFrame], weights: Iterable[np.ndarray]) -> tuple
         for rows in _bands(len(weight)):
             cv2.accumulateProduct(pixels[rows], cv2.cvtColor(weight[rows], cv2.COLOR_GRAY2RGB), total[rows])
     assert total is not None and weight_sum is not None
-    for rows in _bands(len(total)):
-        total[rows] /= cv2.cvtColor(weight_sum[rows], cv2.COLOR_GRAY2RGB)
+    _divide(total, weight_sum)
     return np.maximum(total, 0, out=total), weight_sum > _CLIPPED_WEIGHT / 2
+
+
+def _divide(picture: np.ndarray, by: np.ndarray) -> None:
+    for rows in _bands(len(picture)):
+        picture[rows] /= cv2.cvtColor(by[rows], cv2.COLOR_GRAY2RGB)
 
 
 def _bands(height: int) -> list[slice]:
