@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 from unshade.cli.options import (
     ColouredOption,
     DeviceOption,
+    EncoderOption,
     EncodingOption,
     ForceEncodingOption,
     Format,
@@ -31,7 +32,8 @@ def delight(
     method: MethodOption = Method.NET,
     model: ModelOption = None,
     network: NetworkOption = None,
-    coloured: ColouredOption = False,
+    encoder: EncoderOption = None,
+    coloured: ColouredOption = None,
     device: DeviceOption = None,
     overwrite: OverwriteOption = False,
     encoding: EncodingOption = None,
@@ -45,9 +47,8 @@ def delight(
     """
     from unshade.cli.delight_files import DelightJob
 
-    decomposer = make_decomposer(
-        method, model, choose_encoding(encoding, force_encoding), coloured, device=device, network=network
-    )
+    reading = choose_encoding(encoding, force_encoding)
+    decomposer = make_decomposer(method, model, reading, coloured, None, device, network, encoder)
     job, failed = DelightJob(photos, out, decomposer, strength, overwrite), False
     with progress_bar() as progress:
         for outcome in progress.track(job, total=len(job), description="De-lighting"):
@@ -78,7 +79,8 @@ def retexture(
     method: MethodOption = Method.NET,
     model: ModelOption = None,
     network: NetworkOption = None,
-    coloured: ColouredOption = False,
+    encoder: EncoderOption = None,
+    coloured: ColouredOption = None,
     device: DeviceOption = None,
     overwrite: OverwriteOption = False,
     encoding: EncodingOption = None,
@@ -95,9 +97,8 @@ def retexture(
         raise UnshadeError("Give either --texture or --colour.")
     if tile and not texture:
         raise UnshadeError("--tile repeats a --texture. Leave it out with --colour.")
-    decomposer = make_decomposer(
-        method, model, choose_encoding(encoding, force_encoding), coloured, device=device, network=network
-    )
+    reading = choose_encoding(encoding, force_encoding)
+    decomposer = make_decomposer(method, model, reading, coloured, None, device, network, encoder)
     retexture_file(
         photo, mask, surface, out, decomposer, tile=tile, keep_pattern=keep_pattern, overwrite=overwrite
     )
@@ -111,7 +112,8 @@ def swap(
     method: MethodOption = Method.NET,
     model: ModelOption = None,
     network: NetworkOption = None,
-    coloured: ColouredOption = False,
+    encoder: EncoderOption = None,
+    coloured: ColouredOption = None,
     device: DeviceOption = None,
     file_format: Annotated[
         Format, Option("--format", help="PNG is sRGB, and EXR and TIFF are linear.")
@@ -126,8 +128,7 @@ def swap(
     """
     from unshade.cli.edit_files import swap_files
 
-    decomposer = make_decomposer(
-        method, model, choose_encoding(encoding, force_encoding), coloured, device=device, network=network
-    )
+    reading = choose_encoding(encoding, force_encoding)
+    decomposer = make_decomposer(method, model, reading, coloured, None, device, network, encoder)
     for result in swap_files(first, second, out, decomposer, suffix=f".{file_format}", overwrite=overwrite):
         stdout.print(str(result))

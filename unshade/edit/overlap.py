@@ -14,7 +14,7 @@ from unshade.image.colour import grey
 
 _FEATURES, _PROBES = 400, 128
 """All of a view's features align it with another. The strongest few choose the views worth trying."""
-_MOST_NEIGHBOURS = 3
+_MOST_NEIGHBOURS = 4
 _FEWEST_MATCHES = 10
 _PARALLAX = 0.02
 """How far a match may lie from the homography, as a share of the long side."""
@@ -49,11 +49,7 @@ class OverlappingViews:
         view = _describe(logs, log_gain, inside)
         if len(view.points) < _FEWEST_MATCHES:
             return log_gain
-        # Weighted differences, then their weights.
-        sums = np.zeros((*view.texture.shape, 4), np.float32)
-        for earlier in self._likely_neighbours(view):
-            if (homography := _homography(view, earlier)) is not None:
-                sums += _differences(view, earlier, _places(view, earlier, homography))
+        sums = self._compare(view)
         distance = cv2.distanceTransform(np.uint8(sums[..., 3] == 0), cv2.DIST_L2, 3)
         fading = cv2.GaussianBlur(np.exp(-distance / (_REACH * max(distance.shape))), (0, 0), 2)
         correction = _filled(sums) * fading[..., None]
@@ -62,11 +58,19 @@ class OverlappingViews:
         self._views.append(replace(view, logs=logs16, log_gain=gain16))
         return log_gain + cv2.resize(correction, logs.shape[1::-1])
 
-    def _likely_neighbours(self, view: _View) -> list[_View]:
-        probes = view.descriptors[:_PROBES]
-        best = [(probes @ earlier.descriptors.T).max(axis=1) for earlier in self._views]
-        scores = [-np.maximum(similarity - 0.9, 0).sum() for similarity in best]
-        return [self._views[index] for index in np.argsort(scores)[:_MOST_NEIGHBOURS]]
+    def _compare(self, view: _View) -> np.ndarray:
+        """The sum of `_differences` over a few earlier views, each chosen to cover what the others left."""
+        sums = np.zeros((*view.texture.shape, 4), np.float32)
+        best = [(view.descriptors[:_PROBES] @ earlier.descriptors.T).max(axis=1) for earlier in self._views]
+        votes = np.maximum(np.array(best) - 0.9, 0)
+        columns, rows = view.points[:_PROBES].astype(int).T
+        for _ in range(min(_MOST_NEIGHBOURS, len(votes))):
+            scores = votes @ np.where(sums[rows, columns, 3] > 0, 0.02, 1)
+            earlier = self._views[chosen := scores.argmax()]
+            votes[chosen] = -1
+            if (homography := _homography(view, earlier)) is not None:
+                sums += _differences(view, earlier, _places(view, earlier, homography))
+        return sums
 
 
 def _describe(logs: np.ndarray, log_gain: np.ndarray, inside: np.ndarray) -> _View:

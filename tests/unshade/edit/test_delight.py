@@ -67,6 +67,12 @@ def test_overlapping_views_agree_in_spite_of_exposure_a_quarter_turn_and_a_stran
     np.testing.assert_allclose(results[1], alone[0], rtol=1e-5)
 
 
+def test_a_small_overlap_counts_beside_many_large_ones():
+    strip, delighter = wall(width=560), Delighter(saying(vignette), 0.8)
+    results = [delit(delighter, strip[:, left : left + 240]) for left in (0, 2, 4, 6, 8, 260, 100)]
+    assert stops_apart(results[-1][:, 160:], results[-2][:, :80]) < 0.1
+
+
 def test_views_that_share_only_a_colour_chart_do_not_sway_each_other():
     first, second = wall(0, 240), wall(1, 240)
     second[45:115, 85:155] = first[45:115, 85:155] * np.float32([0.5, 1, 2])
