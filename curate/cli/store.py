@@ -81,6 +81,10 @@ def export(
     image_format: Annotated[
         ExportFormat, typer.Option("--format", help="Float EXR or 16-bit PNG.")
     ] = ExportFormat.exr,
+    reflectance: Annotated[
+        bool,
+        typer.Option("--reflectance", help="Add each scene's reflectance, estimated from all its frames."),
+    ] = False,
     size: SizeOption = None,
     db: DbOption = DEFAULT_DB,
 ) -> None:
@@ -93,7 +97,7 @@ def export(
     store = open_store(db, size)
     from curate.export.dataset import export
 
-    scenes = export(store, folder, image_format.value)
+    scenes = export(store, folder, image_format.value, reflectance)
     report.say(f"Exported {report.counted_scenes(scenes)} to {folder}")
 
 

@@ -41,6 +41,7 @@ def data_set_card(scenes: list[SceneEntry], image_format: str) -> str:
         - Long side: {sides[0]} to {sides[-1]} pixels.
         - Masks leave out what moved, what was clipped, and the borders that registration brought in.
         - `capture import` on this folder, or on any part of it, takes masks and splits back.
+        {_reflectance_line(scenes)}
 
         ## Reading it
 
@@ -63,6 +64,15 @@ def data_set_card(scenes: list[SceneEntry], image_format: str) -> str:
 
         None is stated. Whoever publishes this set should name its photographers and licence here.
         """)
+
+
+def _reflectance_line(scenes: list[SceneEntry]) -> str:
+    if not (name := scenes[0].reflectance):
+        return "- No reflectance is included."
+    return (
+        f"- `{name}`, beside each scene's frames, is a model's estimate from all of them, and no "
+        "measurement. It is linear, and `scale` does not apply to it."
+    )
 
 
 def _row(scenes: list[SceneEntry], split: str) -> str:

@@ -5,8 +5,9 @@ import shutil
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path, PurePosixPath
+from threading import Lock
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -14,7 +15,7 @@ from filelock import FileLock, Timeout
 from curate.export.card import data_set_card
 from db import Frame, Scene, Store, exported_names
 from unshade.cli.terminal import progress_bar
-from unshade.dataset.manifest import FORMAT, SCENE_FILE, FrameEntry, SceneEntry
+from unshade.dataset.manifest import FORMAT, REFLECTANCE_STEM, SCENE_FILE, FrameEntry, SceneEntry
 from unshade.errors import UnshadeError
 from unshade.files import write_image, write_mask
 
@@ -25,16 +26,17 @@ _BRIGHTEST_IN_PNG = 0.99
 _WORKERS = 4
 
 
-def export(store: Store, folder: Path, image_format: str = "exr") -> list[Scene]:
+def export(store: Store, folder: Path, image_format: str = "exr", reflectance: bool = False) -> list[Scene]:
     """Write what training would read: registered linear frames, masks and splits. Returns those scenes.
 
-    `image_format` is "exr", which is exact, or "png", which is 16-bit and scaled to fit.
+    `image_format` is "exr", which is exact, or "png", which is 16-bit and scaled to fit. With
+    `reflectance`, each scene also gets the one that the shipped model finds from all its frames.
     """
     scenes = store.accepted_scenes()
     if not scenes:
         raise UnshadeError("no accepted scene to export: run `curate check`, then `curate review`")
     with _appearing_whole(folder) as scratch:
-        _write_all(store, scenes, scratch, image_format)
+        _write_all(store, scenes, scratch, image_format, reflectance)
     return scenes
 
 
@@ -81,12 +83,24 @@ def _require_empty(folder: Path) -> None:
         )
 
 
-def _write_all(store: Store, scenes: list[Scene], root: Path, image_format: str) -> None:
+def _write_all(store: Store, scenes: list[Scene], root: Path, image_format: str, reflectance: bool) -> None:
     names = {id: list(map(PurePosixPath, paths)) for id, paths in exported_names(scenes).items()}
+    # The network takes every core, and much memory.
+    one_network = Lock()
 
     def write(scene: Scene) -> SceneEntry:
         paths = names[scene.id]
-        return _write_scene(store, scene, root / paths[0].parent, [path.name for path in paths], image_format)
+        folder = root / paths[0].parent
+        entry = _write_frames(store, scene, folder, [path.name for path in paths], image_format)
+        if reflectance:
+            from curate.reflectance.scene import scene_reflectance
+
+            name = f"{REFLECTANCE_STEM}.{image_format}"
+            with one_network:
+                write_image(folder / name, scene_reflectance(store, scene))
+            entry = replace(entry, reflectance=name)
+        _write_json(folder / SCENE_FILE, asdict(entry))
+        return entry
 
     with ThreadPoolExecutor(_WORKERS) as pool, progress_bar() as bar:
         entries = list(bar.track(pool.map(write, scenes), total=len(scenes), description="Exporting"))
@@ -98,7 +112,9 @@ def _write_all(store: Store, scenes: list[Scene], root: Path, image_format: str)
     (root / "README.md").write_text(data_set_card(entries, image_format), encoding="utf-8")
 
 
-def _write_scene(store: Store, scene: Scene, folder: Path, stems: list[str], image_format: str) -> SceneEntry:
+def _write_frames(
+    store: Store, scene: Scene, folder: Path, stems: list[str], image_format: str
+) -> SceneEntry:
     scale = 1.0
     if image_format == "png":
         scale = max(
@@ -111,7 +127,7 @@ def _write_scene(store: Store, scene: Scene, folder: Path, stems: list[str], ima
         pixels, valid = store.prepared(frame)
         write_image(folder / entry.image, pixels / scale)
         write_mask(folder / entry.mask, valid)
-    described = SceneEntry(
+    return SceneEntry(
         name=scene.name,
         split=scene.split or "train",
         virtual=scene.virtual,
@@ -121,8 +137,6 @@ def _write_scene(store: Store, scene: Scene, folder: Path, stems: list[str], ima
         scale=scale,
         frames=listed,
     )
-    _write_json(folder / SCENE_FILE, asdict(described))
-    return described
 
 
 def _describe(scene: Scene, frame: Frame, stem: str, image_format: str) -> FrameEntry:

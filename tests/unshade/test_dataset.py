@@ -3,7 +3,10 @@ import pytest
 import torch
 from torch.utils.data import DataLoader
 
+from capture.importing.run import import_folders
 from curate.export.dataset import export
+from curate.reflectance.scene import scene_reflectance
+from db import Store
 from tests.curate.exports import varied_store
 from unshade import SceneDataset, UnshadeError
 
@@ -25,6 +28,21 @@ def test_a_scene_is_what_training_gets_from_the_store(store, folder):
     assert (item["name"], item["frames"].dtype, item["masks"].dtype) == ("Desk", torch.float32, torch.bool)
     np.testing.assert_allclose(item["frames"].permute(0, 2, 3, 1), pixels, atol=1e-4)
     np.testing.assert_array_equal(item["masks"][:, 0], valid)
+
+
+def test_the_reflectance_is_the_scenes_and_is_cropped_with_its_frames(store, tmp_path):
+    export(store, tmp_path, reflectance=True)
+    whole = SceneDataset(tmp_path, "validation")[0]
+    expected = scene_reflectance(store, store.accepted_scenes()[0])
+    np.testing.assert_allclose(whole["reflectance"].permute(1, 2, 0), expected, atol=1e-6)
+    crop = SceneDataset(tmp_path, "validation", crop=16)[0]
+    frames, reflectances = (
+        layer.unfold(1, 16, 1).unfold(2, 16, 1) for layer in (whole["frames"][0], whole["reflectance"])
+    )
+    ((y, x),) = (frames == crop["frames"][0][:, None, None]).all((0, 3, 4)).nonzero()
+    assert reflectances[:, y, x].equal(crop["reflectance"])
+    assert import_folders([tmp_path], tmp_path / "back.db", check=False) == []
+    assert len(Store.open(tmp_path / "back.db").scene("Desk").frames) == 3
 
 
 def test_virtual_scenes_join_real_ones_only_when_asked(folder):
