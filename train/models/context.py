@@ -23,22 +23,25 @@ from unshade.models.context.network import CELL
 from unshade.models.inference import smoothed
 from unshade.models.logs import chromaticity, linear_colour, log_colour
 
+_FEWEST_TOKENS = 7
+"""Along a side. With fewer, the encoder would not know what it is looking at."""
+
 
 class TrainableContextNet(ContextNet, Trainable):
     default_recipe = Recipe(
-        crop=256,
+        crop=224,
         first_batch=4,
         synthetic_batch=3,
         real_batch=1,
         first_share=0.6,
-        learning_rate=2e-3,
+        learning_rate=3e-3,
         loss_weights={"synthetic": 1, "colour": 1, "level": 0.15, "real": 0.4, "pair": 0.3},
     )
 
     def parameter_groups(self) -> list[ParameterGroup]:
         heads = [self.gate_head.weight, self.stem.set.weight, self.fine_stem.set.weight]
         rest = [parameter for parameter in self.parameters() if not any(parameter is head for head in heads)]
-        return [*muon_and_adam(rest), ParameterGroup(heads, rate=1.5)]
+        return [*muon_and_adam(rest), ParameterGroup(heads, rate=3)]
 
     def prepare_stage(self, stage: Stage) -> None:
         if stage.sizes[1]:
@@ -49,9 +52,10 @@ class TrainableContextNet(ContextNet, Trainable):
 
     def losses(self, batch: Views, recipe: Recipe) -> Terms:
         views, count = batch.stacked, batch.synthetic
-        image, grid = exposed(views.image, views.mask)[0], max(2, round(batch.zoom * recipe.crop / CELL))
+        image, whole = exposed(views.image, views.mask)[0], min(self.grid, round(recipe.crop / CELL))
+        grid = max(round(batch.zoom * whole), min(whole, _FEWEST_TOKENS))
         with mixed_precision(image.device):
-            found = self.estimate(image, views.mask, views.differences, min(grid, self.grid), batch.encoded)
+            found = self.estimate(image, views.mask, views.differences, grid, batch.encoded)
         reflectance, truth = found.reflectance, log_colour(views.reflectance)
         if recipe.solver and count < len(image):
             flattened = smoothed(linear_colour(reflectance[count:]), image[count:], None, recipe.solver)

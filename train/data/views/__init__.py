@@ -34,7 +34,7 @@ class Views(NamedTuple):
     stacked: View
     synthetic: int
     zoom: float
-    """The size of the network's coarse view, as a multiple of the recipe's crop."""
+    """The size of the network's coarse view, as a share of the largest that the crop allows."""
     encoded: Tensor
     """(B,): which of them the encoder is shown."""
 

@@ -5,16 +5,14 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.random import Generator
-from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn.functional import avg_pool2d
 
 from train.data.batches import Stage
 from train.data.crops.windows import gains, open_layers, paler, recoloured, tinted
-from train.data.snapshot import RealScene
+from train.data.snapshot import RealScene, write_layers
 from train.data.views.synthetic import SyntheticViews
 from train.data.views.view import Framing, Size, View, planes
-from unshade.atomic import atomic_path
 from unshade.cli.terminal import progress_bar
 from unshade.models.logs import floored_log
 from unshade.models.network import Network
@@ -38,8 +36,9 @@ def write_targets(stage: Stage) -> None:
             level = _level(layers, scene, stage.recipe.crop)
             frames = layers[f"frames{level}"].to(model.device).permute(0, 3, 1, 2).float().contiguous()
             found = _estimate(model.network, frames, layers[f"valid{level}"][:, None].to(frames))
-            with atomic_path(_target(stage.folder, scene)) as scratch:
-                save_file({"target": found[0].permute(1, 2, 0).half().contiguous()}, scratch)
+            write_layers(
+                _target(stage.folder, scene), {"target": found[0].permute(1, 2, 0).half().cpu().numpy()}
+            )
 
 
 @torch.no_grad()

@@ -53,7 +53,7 @@ class ContextNet(Network):
     absolute_scale = knows_colour = True
 
     def __init__(
-        self, grid: int = 16, widths: tuple[int, ...] = (32, 64, 128, 192), layers: int = 4, fine: int = 48
+        self, grid: int = 14, widths: tuple[int, ...] = (32, 64, 128, 192), layers: int = 4, fine: int = 48
     ) -> None:
         """`grid` is the tokens along a side. `fine` is the fine part's width, and the rest is the coarse."""
         super().__init__()
@@ -66,7 +66,7 @@ class ContextNet(Network):
         self.attention = nn.Sequential(
             *(_Attention(widths[-1]) for _ in range(layers)), nn.LayerNorm(widths[-1])
         )
-        self.narrow = nn.ModuleList(nn.Conv2d(wide, narrow, 1) for narrow, wide in steps)
+        self.narrow = nn.ModuleList(_conv(wide, narrow, size=1) for narrow, wide in steps)
         self.up = nn.ModuleList(_conv(width, width) for width in widths[:-1])
         self.refine = nn.ModuleList(_Residual(width) for width in widths[1:-1])
         self.broad_head, self.rough_head = nn.Conv2d(widths[-1], 5, 1), nn.Conv2d(widths[0], 3, 1)
@@ -225,7 +225,8 @@ class _Stem(nn.Module):
 class _Residual(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.first, self.second = _conv(width, width), nn.Conv2d(width, width, 3, padding=1)
+        self.first, self.second = _conv(width, width), _conv(width, width)
+        nn.init.constant_(self.second.get_parameter("1.weight"), 0.3)
 
     def forward(self, features: Tensor) -> Tensor:
         return features + self.second(self.first(features).relu_())
@@ -247,10 +248,10 @@ class _Attention(nn.Module):
         return tokens + self.mlp(tokens)
 
 
-def _conv(before: int, after: int, stride: int = 1, dilation: int = 1) -> nn.Conv2d:
-    conv = nn.Conv2d(before, after, 3, stride, dilation, dilation)
+def _conv(before: int, after: int, stride: int = 1, dilation: int = 1, size: int = 3) -> nn.Sequential:
+    conv = nn.Conv2d(before, after, size, stride, size // 2 * dilation, dilation, bias=False)
     nn.init.kaiming_normal_(conv.weight, a=0.5)
-    return conv
+    return nn.Sequential(conv, nn.BatchNorm2d(after, momentum=0.02))
 
 
 def _cells(planes: Tensor) -> Tensor:
