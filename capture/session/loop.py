@@ -86,11 +86,11 @@ class ShootingLoop:
         """Report what the checks found. False means that the light is to be shot again."""
         if self.show:
             self.show(shot.frame, shot.flags)
-        outcome = "The checks flagged it:" if shot.faults else "It passed the checks."
+        outcome = "The checks flagged it." if shot.faults else "It passed the checks."
         self.prompts.say(f"Saved {shot.frame.name}. {outcome}")
         for flag in shot.flags:
             if not flag.holds:
-                self.prompts.say(f"{flag.name}: {flag.reason}")
+                self.prompts.say(f"For information, {flag.reason}.")
         if shot.faults:
             headline = shot.faults[0].name.replace("-", " ")
             self.prompts.alert(headline, [f"{flag.name}: {flag.reason}" for flag in shot.faults])

@@ -119,6 +119,6 @@ def test_killed_at_any_point_the_store_holds_what_was_reported_and_resumes(captu
 
 
 def test_help_loads_nothing_heavy():
-    heavy = {"numpy", "torch", "cv2", "gphoto2", "mitsuba", "pydantic"}
+    heavy = {"numpy", "torch", "cv2", "gphoto2", "numba", "pydantic"}
     code = f"import sys, capture.cli; print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"

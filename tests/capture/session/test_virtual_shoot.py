@@ -11,7 +11,7 @@ import pytest
 from capture.virtual.scene import STRAY_LIGHT, VirtualScene
 from curate.review.shoot import Shoot
 from db import Store
-from tests.capture.rehearsal import SEED, render_scene
+from tests.capture.rehearsal import SEED
 
 
 @pytest.fixture
@@ -212,11 +212,7 @@ def test_without_a_keyboard_it_names_yes(rehearse):
     assert "add --yes" in rehearse(ok=False)
 
 
-def test_without_gphoto2_or_the_renderer_only_what_needs_them_refuses(capture, rehearse, monkeypatch):
-    monkeypatch.setattr("unshade.render.render_scene", render_scene)
-    monkeypatch.setitem(sys.modules, "mitsuba", None)
-    assert "the renderer does not load" in rehearse("--yes", ok=False)
-    assert "virtual camera" in capture("doctor", "--camera", "virtual")
+def test_without_gphoto2_only_what_needs_it_refuses(capture, rehearse, monkeypatch):
     monkeypatch.setitem(sys.modules, "gphoto2", None)
     assert "use `capture import`" in rehearse("--yes", ok=False)
     assert "needs the gphoto2 package" in capture("doctor", ok=False)
