@@ -73,9 +73,9 @@ class Pictures:
         with self._heavy_work:
             match kind:
                 case "reflectance":
-                    from unshade import decompose
+                    from curate.reflectance.scene import scene_reflectance
 
-                    return _jpeg(decompose(self._coverage(scene).brightest).reflectance)
+                    return _jpeg(scene_reflectance(self.store, scene))
                 case "shadows":
                     coverage = self._coverage(scene)
                     return _jpeg(display.shadow_map(coverage.brightest, coverage.shadow))

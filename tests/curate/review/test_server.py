@@ -1,12 +1,18 @@
+import io
 import socket
 
+import numpy as np
 import pytest
+from PIL import Image
 from starlette.testclient import TestClient
 
+from curate.checks.scene import check_scene
+from curate.reflectance.scene import scene_reflectance
 from curate.review.app import review_app
 from curate.review.server import serve
 from db import Store
 from tests.curate.day import lit_frames
+from tests.curate.sets import add_set
 from tests.db.stores import png
 from unshade.errors import UnshadeError
 from unshade.image.colour import to_display
@@ -84,6 +90,27 @@ def test_a_read_only_store_is_shown_and_says_why_it_takes_no_decision(store):
     client = client_of(Store.open(store.path, read_only=True))
     assert client.get(client.get("scenes/1").json()["frames"][0]["pictures"]["edges"]).status_code == 200
     assert "read-only" in client.post("actions", json=REJECT).json()["error"]
+
+
+def test_the_reflectance_is_the_scenes_own_and_follows_its_frames(client, store):
+    def pictures():
+        return client.get("scenes/1").json()["pictures"]
+
+    first = pictures()["reflectance"]
+    shown = np.array(Image.open(io.BytesIO(client.get(first).content)), int)
+    assert np.abs(shown - to_display(scene_reflectance(store, store.scene("clean")))).mean() < 3
+    client.post("actions", json={"do": "drop", "scene": 1, "frame": 1})
+    assert pictures()["reflectance"] != first
+    client.post("actions", json={"do": "drop", "scene": 1, "frame": 2})
+    assert pictures() is None and "fewer than two frames" in client.get(first).json()["error"]
+
+
+def test_a_repeat_that_the_check_left_out_is_shown_as_dropped_and_can_be_restored(client, store):
+    frames = lit_frames(4)
+    scene = check_scene(store, add_set(store, "twice", [*frames, frames[0] * 0.9]))
+    assert [frame["dropped"] for frame in client.get("scenes/4").json()["frames"]] == [False] * 3 + [True]
+    client.post("actions", json={"do": "restore", "scene": scene.id, "frame": scene.frames[3].id})
+    assert store.reload(scene).frames[3].status == "accepted"
 
 
 def test_a_port_in_use_is_one_line(store):

@@ -13,7 +13,7 @@ const HINTS = {
   edges: "Orange is this frame and blue is the others. White edges agree, and a coloured fringe is a shift.",
   compare: "A fix turns coloured fringes white, and covers what moved in red.",
   mask: "Drag to paint. Training skips red (moved or painted) and blue (clipped or transparent).",
-  reflectance: "The scene's own colours, with the light taken out. A shadow that shows here needs another lamp.",
+  reflectance: "The scene's own colours, with the light taken out. It is worked out from all the frames.",
   set: "Red is clipped. Point at the frame to check its focus in the loupe.",
 };
 const LAMP_ADVICE = {
