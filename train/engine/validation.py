@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import cycle, islice
 from math import isfinite
 
 import numpy as np
 
-from train.data.crops.synthetic import SyntheticCrops
+from train.data.views.synthetic import SyntheticViews
 from train.data.crops.windows import open_layers
 from train.data.snapshot import RealScene, Snapshot
 from train.evaluate.consistency import scene_consistency
@@ -17,7 +18,7 @@ from unshade.layers import Layers
 from unshade.metrics import lit_everywhere, lmse
 from unshade.models.model import Model
 
-_CROP, _CROPS_PER_RENDER, _MOST_CROPS = 160, 8, 64
+_VIEW, _VIEWS_PER_RENDER, _MOST_VIEWS = (288, 192), 4, 32
 _MOST_SCENES, _MOST_FRAMES, _LONG_SIDE = 16, 4, 512
 _ACCURACY_SLACK = 1.05
 _COLLAPSE = 0.5
@@ -90,9 +91,10 @@ def held_out_scenes(snapshot: Snapshot) -> Iterator[tuple[RealScene, list[np.nda
 
 def _synthetic_examples(snapshot: Snapshot) -> Iterator[tuple[np.ndarray, Layers, np.ndarray, np.ndarray]]:
     files = snapshot.synthetic_files(held_out=True)
-    crops, rng = SyntheticCrops(files, _CROP), np.random.default_rng(0)
-    for _ in range(min(_CROPS_PER_RENDER * len(files), _MOST_CROPS)):
-        image, reflectance, valid, mask = (layer.transpose(1, 2, 0) for layer in crops.varied(rng))
-        if valid.mean() > 0.02:
+    rng = np.random.default_rng(0)
+    for file in islice(cycle(files), min(_VIEWS_PER_RENDER * len(files), _MOST_VIEWS)):
+        view = SyntheticViews([file]).draw(_VIEW, 1, rng)
+        image, mask, reflectance, weight = (layer[0].permute(1, 2, 0).numpy() for layer in view[:4])
+        if (valid := weight[..., 0] > 0.4).mean() > 0.02:
             shading = grey(image) / np.maximum(grey(reflectance), 1e-4)
-            yield image, Layers(reflectance, shading[..., None]), valid[..., 0] > 0, mask
+            yield image, Layers(reflectance, shading[..., None]), valid, mask

@@ -34,6 +34,7 @@ def export_onnx(run: Path | None, path: Path, *, overwrite: bool = False, networ
     example = torch.rand(1, 3, 300, 420), torch.ones(1, 1, 300, 420)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with atomic_path(path) as scratch, warnings.catch_warnings(action="ignore"), torch.no_grad():
+        model.network.layers(*example)  # loads a pretrained encoder, which cannot be done while tracing
         torch.onnx.export(
             Exported(model).eval(),
             example,

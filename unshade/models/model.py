@@ -16,6 +16,7 @@ from unshade.devices import choose_device
 from unshade.errors import UnshadeError
 from unshade.models.architectures import BUILT_IN, default_settings, network_class
 from unshade.models.card import FORMAT, ModelCard, upgraded
+from unshade.models.context.encoder import encoder_file
 from unshade.models.network import Network
 
 MODEL_FILE = "model.safetensors"
@@ -84,7 +85,9 @@ def load_model(
             f"the weights in {file} do not fit the network {type(model.network).__name__}: "
             f"use the code of {card.architecture} that it was trained with"
         ) from error
-    model.network.encoder_folder = None if encoder is None else os.fspath(encoder)
+    if encoder is not None:
+        model.network.encoder_folder = os.fspath(encoder)
+        encoder_file(model.network.encoder_folder)  # a wrong folder is refused now, not at each photograph
     return model
 
 

@@ -14,12 +14,14 @@ from train.data.snapshot import RealScene, write_layers
 from train.data.views.synthetic import SyntheticViews
 from train.data.views.view import Framing, Size, View, planes
 from unshade.cli.terminal import progress_bar
+from unshade.devices import mixed_precision
 from unshade.models.logs import floored_log
 from unshade.models.network import Network
 from unshade.render.patterns import log_uniform
 
 _LONG_SIDE = 3
 """The most that a target's long side may be, as a multiple of the recipe's crop."""
+_MOST_FRAMES = 18
 _DOUBT = 0.08
 """The local disagreement, in log reflectance, at which a target counts half."""
 
@@ -34,8 +36,10 @@ def write_targets(stage: Stage) -> None:
         for scene in bar.track(scenes, description="finding each scene's reflectance"):
             layers = open_layers(scene.path)
             level = _level(layers, scene, stage.recipe.crop)
-            frames = layers[f"frames{level}"].to(model.device).permute(0, 3, 1, 2).float().contiguous()
-            found = _estimate(model.network, frames, layers[f"valid{level}"][:, None].to(frames))
+            some = slice(None, None, -(-len(scene.frames) // _MOST_FRAMES))
+            frames = layers[f"frames{level}"][some].to(model.device).permute(0, 3, 1, 2).float().contiguous()
+            with mixed_precision(model.device):
+                found = _estimate(model.network, frames, layers[f"valid{level}"][some, None].to(frames))
             write_layers(
                 _target(stage.folder, scene), {"target": found[0].permute(1, 2, 0).half().cpu().numpy()}
             )

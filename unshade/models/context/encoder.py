@@ -29,12 +29,12 @@ Weights = dict[str, Tensor]
 
 def encoder_weights(folder: str | None, device: torch.device, dtype: torch.dtype) -> Weights | None:
     """From `folder`, else from where VARIABLE says, else from Hugging Face. None if it is not to be had."""
-    file = _find(folder or os.environ.get(VARIABLE))
+    file = encoder_file(folder or os.environ.get(VARIABLE))
     return _load(file, device, dtype) if file else None
 
 
 @cache
-def _find(folder: str | None) -> Path | None:
+def encoder_file(folder: str | None) -> Path | None:
     if folder == "none":
         return None
     if folder:
@@ -43,13 +43,15 @@ def _find(folder: str | None) -> Path | None:
                 f"the encoder's folder {folder} has no {FILE}: get it from huggingface.co/{REPOSITORY}"
             )
         return Path(folder) / FILE
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    import huggingface_hub as hub
 
-    if isinstance(cached := try_to_load_from_cache(REPOSITORY, FILE), str):
+    if isinstance(cached := hub.try_to_load_from_cache(REPOSITORY, FILE), str):
         return Path(cached)
     try:
-        return Path(hf_hub_download(REPOSITORY, FILE))
-    except OSError:
+        # The download would retry for half a minute, where this question fails at once.
+        hub.get_hf_file_metadata(hub.hf_hub_url(REPOSITORY, FILE), timeout=hub.constants.HF_HUB_ETAG_TIMEOUT)
+        return Path(hub.hf_hub_download(REPOSITORY, FILE))
+    except Exception:  # the hub's own errors, its HTTP client's and the disk's
         logging.getLogger("unshade").warning(
             f"The encoder {REPOSITORY} could not be downloaded, so results are less accurate: "
             f"go online once, or set {VARIABLE} to a folder that holds it."

@@ -37,7 +37,6 @@ CELL = 16
 _ITERATIONS = 6
 _LEAST_WEIGHT = 0.04
 _OUTSIDE_WEIGHT = 0.002  # keeps the pieces of a mask one solvable system
-_MOST_FRAMES = 16  # more tell little more, and would cost memory
 
 
 class Estimate(NamedTuple):
@@ -86,11 +85,7 @@ class ContextNet(Network):
             return self._layers(image, mask, None)
 
     def predict_set(self, frames: Tensor, valid: Tensor) -> Tensor:
-        some = torch.linspace(0, len(frames) - 1, min(len(frames), _MOST_FRAMES)).round().long().tolist()
-        # A pixel that none of those saw well would have no reflectance.
-        if len(some) < len(frames):
-            some += (valid * (1 - valid[some].amax(0))).sum((1, 2, 3)).topk(2).indices.tolist()
-        return self._layers(*blended((frames[n] for n in some), (valid[n] for n in some)))[0]
+        return self._layers(*blended(frames, valid))[0]
 
     def _layers(self, image: Tensor, mask: Tensor, differences: Tensor | None) -> LayerPair:
         shown, gain = exposed(image, mask)
