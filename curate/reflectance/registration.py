@@ -9,7 +9,7 @@ import numpy as np
 
 from curate.checks.align.edges import edge_pyramid
 from curate.checks.align.locate import correlation_peak, spectrum
-from db.pixels.geometry import warp_pixels, warp_valid
+from db.pixels.geometry import warp_valid
 from unshade.image.colour import grey
 from unshade.image.levels import white_level
 from unshade.sets.merge import SetFrame
@@ -50,7 +50,11 @@ def moved(frame: SetFrame, move: np.ndarray | None) -> SetFrame:
         return frame
     valid = warp_valid(frame.valid, move)
     clipped = valid & ~warp_valid(~frame.clipped, move) if frame.clipped.any() else frame.clipped
-    return SetFrame(warp_pixels(frame.pixels, move), clipped, valid)
+    # Unlike `warp_pixels`, this makes no further copies to suppress ringing, which the blend dilutes.
+    pixels = cv2.warpPerspective(
+        frame.pixels, move, valid.shape[::-1], None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE
+    )
+    return SetFrame(pixels, clipped, valid)
 
 
 def _patches(frame: SetFrame) -> tuple[np.ndarray, np.ndarray]:

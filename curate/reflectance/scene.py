@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from unshade.models.model import Model
 
 # Originals are decoded ahead, while the network runs, as long as they hold no more pixels than this.
-_PIXELS_AHEAD = 50_000_000
+_PIXELS_AHEAD = 75_000_000
 
 
 def scene_reflectance(store: Store, scene: Scene) -> np.ndarray:
