@@ -25,7 +25,8 @@ import unshade
 from unshade.files import read_image, read_mask, write_dng
 from unshade.image.rescale import shrunk_inside
 from unshade.metrics import brightness_error, colour_error, detail_error, lmse
-from unshade.sets.merge import SetFrame, frame_weight, merged_reflectance
+from unshade.sets.frames import SetFrame
+from unshade.sets.merge import frame_weight, merged_reflectance
 
 MIT_LIGHTS = (1, 3, 6, 9)
 

@@ -12,7 +12,7 @@ from curate.checks.align.locate import correlation_peak, spectrum
 from db.pixels.geometry import warp_valid
 from unshade.image.colour import grey
 from unshade.image.levels import white_level
-from unshade.sets.merge import SetFrame
+from unshade.sets.frames import SetFrame
 
 # Shifts are measured on a grid of this many patches each way, with this side in pixels.
 PATCHES, PATCH_SIDE = 4, 256

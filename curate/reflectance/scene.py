@@ -11,7 +11,8 @@ import numpy as np
 from curate.reflectance.registration import FineRegistration, moved
 from db import Frame, Scene, Store
 from unshade.sets.decomposition import require_set, spread, working_reflectance
-from unshade.sets.merge import SetFrame, frame_weight, merged_reflectance
+from unshade.sets.frames import SetFrame
+from unshade.sets.merge import frame_weight, merged_reflectance
 
 if TYPE_CHECKING:
     from unshade.models.model import Model

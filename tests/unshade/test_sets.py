@@ -5,7 +5,8 @@ import pytest
 import unshade
 from tests.curate.sets import disc, frames, lighting, wall
 from unshade.image.resize import shrink
-from unshade.sets.merge import SetFrame, frame_weight, merged_reflectance
+from unshade.sets.frames import SetFrame
+from unshade.sets.merge import frame_weight, merged_reflectance
 
 SMALL = (96, 72)
 LARGE, WORKING = (640, 480), 160
@@ -76,6 +77,14 @@ def test_paper_that_clips_in_every_frame_stays_white(method):
     images = [np.where(paper[..., None], np.float32(1), image) for image in frames(3, size=SMALL)]
     reflectance = unshade.decompose_set(images, method=method)[0].reflectance
     assert reflectance[paper].mean() > reflectance[~paper].mean()
+
+
+@pytest.mark.parametrize("width", [300, 2100])
+def test_clipping_leaves_no_seam_on_plain_paper(width):
+    ramp = np.linspace(0, 1, width, dtype=np.float32)[:, None] * np.ones((64, 1, 3), np.float32)
+    images = [np.minimum(0.5 + ramp, 1), 0.3 - 0.1 * ramp, 0.2 + 0 * ramp]
+    reflectance = unshade.decompose_set(images)[0].reflectance
+    assert np.abs(np.diff(np.log(reflectance[32, 20:-20]), axis=0)).max() < 0.03
 
 
 def test_many_lights_leave_less_shading_than_a_frame_has():

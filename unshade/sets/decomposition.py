@@ -17,7 +17,8 @@ from unshade.image.levels import surface_white
 from unshade.image.rescale import shrunk_inside
 from unshade.image.resize import WORKING_SIDE, shrink_mask
 from unshade.layers import Layers
-from unshade.sets.merge import SetFrame, frame_weight, merged_reflectance
+from unshade.sets.frames import SetFrame, filled
+from unshade.sets.merge import frame_weight, merged_reflectance
 
 if TYPE_CHECKING:
     from unshade.models.model import Model
@@ -78,28 +79,22 @@ def working_reflectance(
     frames: Sequence[SetFrame], method: str = "net", model: "Model | str | os.PathLike[str] | None" = None
 ) -> np.ndarray:
     """(h, w, 3) from frames at the working size. It is zero where no frame is valid."""
-    valid = np.array([frame.valid & ~frame.clipped for frame in frames])
-    # White paper that clips under every light is still white, and not unknown.
-    valid |= np.array([frame.valid for frame in frames]) & ~valid.any(0)
-    if not valid.any():
+    seen = np.any([frame.valid for frame in frames], 0)
+    if not seen.any():
         raise UnshadeError("the masks leave no pixel of any frame: they must be true where a frame counts")
-    pixels = np.array([frame.pixels for frame in frames])
-    pixels[~valid] = 0
     if method == "weiss":
         from unshade.weiss import weiss_reflectance
 
-        return BRIGHTEST_PAINT * weiss_reflectance(list(pixels), valid)
-    return _network_reflectance(pixels, valid, chosen_model(model))
+        return BRIGHTEST_PAINT * weiss_reflectance(list(filled(frames)), seen)
+    return _network_reflectance(filled(frames), seen, chosen_model(model))
 
 
-def _network_reflectance(pixels: np.ndarray, valid: np.ndarray, model: "Model") -> np.ndarray:
+def _network_reflectance(pixels: np.ndarray, seen: np.ndarray, model: "Model") -> np.ndarray:
     import torch
 
-    seen = valid.any(0)
-    pixels /= surface_white(pixels.mean(0), seen)
     frames = torch.from_numpy(pixels).to(model.device).permute(0, 3, 1, 2).contiguous()
     with torch.no_grad():
-        found = model.network.predict_set(frames, torch.from_numpy(valid[:, None]).to(frames))
+        found = model.network.predict_set(frames, torch.from_numpy(seen).to(frames).expand_as(frames[:, :1]))
     reflectance = found[0].clamp_min(0).permute(1, 2, 0).contiguous().cpu().numpy() * seen[..., None]
     if not model.network.absolute_scale:
         reflectance *= BRIGHTEST_PAINT / surface_white(reflectance, seen)

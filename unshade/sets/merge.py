@@ -6,7 +6,6 @@ and dividing by that leaves the reflectance with all the picture's detail.
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,10 +13,12 @@ import numpy as np
 from unshade.image.colour import grey
 from unshade.image.levels import surface_white
 from unshade.image.rescale import enlarged_shading, shrunk_inside
+from unshade.sets.frames import SetFrame, continued, feathered
 
-# A clipped pixel counts only where no frame is better, and a masked one only where every frame is masked.
-_CLIPPED_WEIGHT, _MASKED_WEIGHT = 1e-8, 1e-22
-_LEAST_WEIGHT = 1e-3
+# Where every frame is poor, this much blends them all, which leaves no seam around what is clipped.
+_LEAST_WEIGHT = 0.002
+# A masked pixel counts only where every frame is masked.
+_MASKED_WEIGHT = 1e-20
 # Log shading that varies this much between neighbouring pixels halves a frame's weight.
 _ROUGH = 0.05
 # Shading this many times the frame's usual brightest is a highlight, which hides the paint under it.
@@ -28,32 +29,19 @@ _BLACK = 0.001
 _DARKEST_PAINT = 1e-4
 
 
-class SetFrame(NamedTuple):
-    """One registered frame of a scene."""
-
-    pixels: np.ndarray
-    """(H, W, 3), linear float32."""
-    clipped: np.ndarray
-    """(H, W) bool."""
-    valid: np.ndarray
-    """(H, W) bool: False where it is masked out."""
-
-
 def frame_weight(frame: SetFrame, reflectance: np.ndarray) -> np.ndarray:
     """(h, w): how well a frame at the working size shows the paint. It varies smoothly, so leaves no seams.
 
     Equal weights are best against photon noise, since a brighter frame then counts for more by itself.
     """
-    good = frame.valid & ~frame.clipped
     brightness = np.maximum(grey(frame.pixels), 0) * frame.valid
     shading = np.log(
         (brightness / surface_white(brightness, frame.valid) + 0.01) / (grey(reflectance) + 0.01)
     )
     roughness = cv2.blur((shading - cv2.blur(shading, (3, 3))) ** 2, (3, 3))
     usual = np.percentile(shading[::4, ::4], 90) + np.log(_HIGHLIGHT)
-    weight = good * np.exp(4 * np.minimum(float(usual) - shading, 0)) / (1 + roughness / _ROUGH**2)
-    square = np.ones((5, 5), np.uint8)
-    return cv2.blur(cv2.erode(weight, square), square.shape) + _LEAST_WEIGHT
+    weight = frame.good * np.exp(4 * np.minimum(float(usual) - shading, 0)) / (1 + roughness / _ROUGH**2)
+    return feathered(weight, 5) + _LEAST_WEIGHT
 
 
 def merged_reflectance(
@@ -68,7 +56,7 @@ def merged_reflectance(
     black_paint = _BLACK * surface_white(reflectance, inside)
     small = small + np.float32(_BLACK * white)
     picture += _BLACK * white
-    log_shading = _continued(np.log(small / (reflectance + black_paint)), inside)
+    log_shading = continued(np.log(small / (reflectance + black_paint)), inside)
     # Smooth shading goes first. Left in, it would make the guided filter take fine paint for shading.
     smooth = cv2.GaussianBlur(grey(log_shading), (0, 0), 1)[..., None]
     _divide(picture, cv2.resize(np.exp(smooth), picture.shape[1::-1]))
@@ -80,9 +68,8 @@ def merged_reflectance(
 def _blended(frames: Iterable[SetFrame], weights: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """The weighted mean of the frames, and where any of them is valid."""
     total = weight_sum = None
-    for (pixels, clipped, valid), small in zip(frames, weights, strict=True):
+    for (pixels, _, valid), small in zip(frames, weights, strict=True):
         weight = cv2.resize(small, valid.shape[::-1])
-        weight[clipped] = _CLIPPED_WEIGHT
         weight[~valid] = _MASKED_WEIGHT
         if total is None or weight_sum is None:
             total, weight_sum = np.zeros(pixels.shape, np.float32), np.zeros_like(weight)
@@ -91,7 +78,7 @@ def _blended(frames: Iterable[SetFrame], weights: Iterable[np.ndarray]) -> tuple
             cv2.accumulateProduct(pixels[rows], cv2.cvtColor(weight[rows], cv2.COLOR_GRAY2RGB), total[rows])
     assert total is not None and weight_sum is not None
     _divide(total, weight_sum)
-    return np.maximum(total, 0, out=total), weight_sum > _CLIPPED_WEIGHT / 2
+    return np.maximum(total, 0, out=total), weight_sum > _LEAST_WEIGHT / 2
 
 
 def _divide(picture: np.ndarray, by: np.ndarray) -> None:
@@ -102,12 +89,3 @@ def _divide(picture: np.ndarray, by: np.ndarray) -> None:
 def _bands(height: int) -> list[slice]:
     """A few rows stay in the processor's cache, which makes each step three times quicker."""
     return [slice(top, top + 16) for top in range(0, height, 16)]
-
-
-def _continued(values: np.ndarray, inside: np.ndarray) -> np.ndarray:
-    """Outside, the mean of what is near inside, or else of all that is inside."""
-    if inside.all() or not inside.any():
-        return values
-    weight = inside.astype(np.float32)[..., None]
-    near = cv2.blur(values * weight, (7, 7)) + 1e-3 * values[inside].mean(0)
-    return np.where(inside[..., None], values, near / (cv2.blur(weight, (7, 7))[..., None] + 1e-3))
