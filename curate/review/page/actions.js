@@ -27,11 +27,13 @@ export function inTurn(step, label = "Waiting for the server…") {
   return turn;
 }
 
+export const sayStillShooting = () => toast("This scene is still being shot. Answer in the terminal.");
+
 /** A step belongs to the scene and frame that were on screen at the press. If the page has moved on, it is ignored. */
 function onScene(press, step, label) {
   const { scene, frameId } = state;
   const wasSeen = () => state.scene?.id === scene.id && press.timeStamp - state.shownAt >= GLANCE_MS;
-  if (scene.shooting) return toast("This scene is still being shot. Answer in the terminal.");
+  if (scene.shooting) return sayStillShooting();
   return inTurn(() => (wasSeen() ? step(scene, frameId) : toast("The extra press was ignored.", { below: true })), label);
 }
 

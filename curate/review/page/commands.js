@@ -1,5 +1,5 @@
 // Every key, once: the buttons and the help sheet are made from this table.
-import { accept, dropFrame, fix, goTo, redo, reject, stepFrame, stepRow, undo, unpaint } from "./actions.js";
+import { accept, dropFrame, fix, goTo, redo, reject, sayStillShooting, stepFrame, stepRow, undo, unpaint } from "./actions.js";
 import { advise } from "./advice.js";
 import { $, el } from "./dom.js";
 import { nextId } from "./list.js";
@@ -8,6 +8,8 @@ import { resizeBrush } from "./viewer/brush.js";
 import { toggleZoom } from "./viewer/zoom.js";
 
 const KEY_NAMES = { ArrowDown: "↓", ArrowUp: "↑", ArrowLeft: "←", ArrowRight: "→" };
+// What the terminal asks for during a shoot: shoot, retake, keep and stop.
+const SHOOT_KEYS = ["Enter", " ", "r", "k", "s"];
 
 const view = (name) => ({ run: () => update({ view: name, viewBeforeFix: null }), on: () => state.view === name });
 const toggle = (name) => ({ run: () => update({ [name]: !state[name] }), on: () => state[name] });
@@ -116,6 +118,7 @@ export function helpSheet() {
 
 export function onKey(event) {
   if (event.target.matches("input, textarea, select")) return leaveField(event);
+  if (state.scene?.shooting && event.target === document.body && SHOOT_KEYS.includes(keyOf(event))) return sayStillShooting();
   // A key held down, Enter on a button included, must not decide a run of scenes that nobody saw.
   if (event.repeat && event.key === "Enter") return event.preventDefault();
   const command = Object.values(COMMANDS).find(({ keys }) => keys.includes(keyOf(event)));

@@ -113,6 +113,12 @@ def test_a_repeat_that_the_check_left_out_is_shown_as_dropped_and_can_be_restore
     assert store.reload(scene).frames[3].status == "accepted"
 
 
+def test_undo_leaves_the_work_of_others_alone(client, store):
+    store.decide([store.scene("clean")], "rejected")
+    assert client.post("actions", json={"do": "undo"}).json() == {}
+    assert store.scene("clean").status == "rejected"
+
+
 def test_a_port_in_use_is_one_line(store):
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(UnshadeError, match="--port"):
         serve(store, taken.getsockname()[1], open_browser=False)

@@ -10,6 +10,8 @@ from tests.curate.review.page.browsing import WIDE, PortForward, shows
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+# Fewer processes make the tests cheaper.
+THRIFTY = ["--disable-gpu", "--renderer-process-limit=1", "--disable-site-isolation-trials"]
 
 expect.set_options(timeout=30_000)
 
@@ -19,7 +21,7 @@ def browser():
     if not CHROMIUM:
         pytest.skip("chromium is not on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[*OFFLINE, "--disable-gpu"])
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE + THRIFTY)
 
 
 @pytest.fixture(scope="package")

@@ -37,12 +37,6 @@ def test_keys_decide_worst_first_and_undo_and_redo_follow(page, store):
         assert decisions(store) == both
 
 
-def test_undo_leaves_the_work_of_others_alone(page, store):
-    store.decide([store.scene("clean")], "rejected")
-    press(page, "u", until="nothing to undo")
-    assert decisions(store) == {"clean": "rejected"}
-
-
 def test_accept_pressed_during_a_fix_belongs_to_the_scene_being_fixed(remote_page, forward, store):
     with forward.stalled():
         remote_page.keyboard.type("fa")

@@ -57,17 +57,17 @@ def test_a_fix_shows_before_and_after_on_the_fixed_frame(page):
     expect(captions).to_have_count(3)
 
 
-@pytest.mark.parametrize("shift", [0.45, 1])
-def test_a_shift_within_the_tolerance_is_shown_and_ends_up_registered(page, store, shift):
-    check_scene(store, shoot(store, "slight", 3, bump=shift))
-    choose(page, "slight")
-    expect(page.locator(".frame header .faint")).to_contain_text(["no shift", "px", "no shift"])
-    press(page, "f", until="Fix")
-    frame = store.scene("slight").frames[1]
-    assert frame.registered and frame.to_reference[0][2] == pytest.approx(-shift, abs=0.15)
-    page.keyboard.press("4")
-    before, after = colourfulness(page, "#stage canvas")
-    assert before > 2 * after > 0
+def test_a_shift_within_the_tolerance_is_shown_and_ends_up_registered(page, store):
+    for seed, (name, shift) in enumerate({"doubtful": 0.45, "sure": 1}.items(), 3):
+        check_scene(store, shoot(store, name, seed, bump=shift))
+        choose(page, name)
+        expect(page.locator(".frame header .faint")).to_contain_text(["no shift", "px", "no shift"])
+        press(page, "f", until="Fix")
+        frame = store.scene(name).frames[1]
+        assert frame.registered and frame.to_reference[0][2] == pytest.approx(-shift, abs=0.15)
+        page.keyboard.press("4")
+        before, after = colourfulness(page, "#stage canvas")
+        assert before > 2 * after > 0
 
 
 def test_the_loupes_follow_the_pointer_together(page):
@@ -95,19 +95,19 @@ def test_the_brush_corrects_the_mask_that_training_gets(page, store):
     assert store.scene("knocked").frames[1].painted_mask is None
 
 
-@pytest.mark.parametrize("view", "15")
-def test_zoom_keeps_the_spot_of_a_portrait_under_the_pointer(page, store, view):
+def test_zoom_keeps_the_spot_of_a_portrait_under_the_pointer(page, store):
     add_set(store, "tall", [np.rot90(frame) for frame in lit_frames(3)])
     choose(page, "tall")
-    page.keyboard.press(view)
-    place = tuple(map(round, on_screen(page, 20, 50, (HEIGHT, WIDTH))))
-    page.mouse.move(*place)
-    x, y, scale = drawn_at(page, *place)
-    assert (x, y) == pytest.approx((20, 50), abs=1)
-    page.keyboard.press("z")
-    assert drawn_at(page, *place) == pytest.approx((x, y, 4 * scale), abs=0.1)
-    page.keyboard.press("z")
-    assert drawn_at(page, *place) == pytest.approx((x, y, scale), abs=0.1)
+    for view in "15":
+        page.keyboard.press(view)
+        place = tuple(map(round, on_screen(page, 20, 50, (HEIGHT, WIDTH))))
+        page.mouse.move(*place)
+        x, y, scale = drawn_at(page, *place)
+        assert (x, y) == pytest.approx((20, 50), abs=1)
+        page.keyboard.press("z")
+        assert drawn_at(page, *place) == pytest.approx((x, y, 4 * scale), abs=0.1)
+        page.keyboard.press("z")
+        assert drawn_at(page, *place) == pytest.approx((x, y, scale), abs=0.1)
 
 
 def test_the_wheel_zooms_at_the_pointer_and_dragging_pans(page):
@@ -121,14 +121,6 @@ def test_the_wheel_zooms_at_the_pointer_and_dragging_pans(page):
     assert spot == pytest.approx((x, y), abs=0.1) and zoomed > 2 * scale
     drag(page, start, end)
     assert drawn_at(page, *end) == pytest.approx((x, y, zoomed), abs=0.1)
-
-
-def test_the_sixth_view_shows_the_scenes_reflectance(page):
-    with page.expect_response("**/reflectance?*") as reply:
-        page.keyboard.press("6")
-    assert reply.value.ok
-    expect(page.locator("#stage figcaption")).to_have_text(["Reflectance"])
-    assert colourfulness(page, "#stage canvas")[0] > 10
 
 
 def test_nothing_overlaps_or_is_cut_off_in_a_narrow_window(page, store):

@@ -13,7 +13,7 @@ from curate.review.server import watching
 from db import Flag
 from tests.curate.day import HEIGHT, WIDTH, lit_frames
 from tests.curate.review.balls import lit_balls
-from tests.curate.review.page.browsing import decisions, on_screen, press, settled, shows
+from tests.curate.review.page.browsing import colourfulness, decisions, on_screen, press, settled, shows
 from tests.db.stores import png
 from unshade.image.colour import to_display
 
@@ -56,7 +56,7 @@ def test_a_new_frame_comes_with_its_verdict_histogram_and_clipping(shooting, sto
     x, y = on_screen(page, WIDTH // 8, HEIGHT // 8)
     red, green, _ = stage[round(y - box["y"]), round(x - box["x"])]
     assert red > 240 and green < 100
-    press(page, "r", until="still being shot")
+    press(page, "kra", until="still being shot")
     assert decisions(store) == {}
     store.decide_frames([shot], "rejected")
     expect(page.locator(".frame.dropped")).to_contain_text("hot.png")
@@ -74,7 +74,7 @@ def test_the_loupe_shows_detail_that_the_working_size_has_lost(shooting):
     assert np.abs(np.diff(pixels_of(page, "#loupes canvas")[20, 10:-10, 1])).min() > 120
 
 
-def test_after_two_frames_it_shows_the_shadows_and_where_the_next_lamp_helps(shooting, store):
+def test_after_two_frames_it_shows_the_shadows_the_next_lamp_and_the_reflectance(shooting, store):
     page, take = shooting
 
     def in_shadow():
@@ -88,5 +88,8 @@ def test_after_two_frames_it_shows_the_shadows_and_where_the_next_lamp_helps(sho
     take(lit_balls(60), "2.png")
     settled(page)
     assert before > 3 and in_shadow() < before / 3
+    page.keyboard.press("6")
+    expect(page.locator("#stage figcaption")).to_have_text(["Reflectance"])
+    assert colourfulness(page, "#stage canvas")[0] > 5
     check_scene(store.at_size(WIDTH), store.scene("live"))
     expect(page.locator("[name=reject]")).to_be_enabled()
