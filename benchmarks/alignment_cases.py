@@ -47,11 +47,6 @@ def sources(data: Path) -> dict[str, tuple[Path, ...]]:
     return rigs | {f"mit-{scene.name}": tuple(sorted(scene.glob("light*.png"))) for scene in objects}
 
 
-def tuning_sources(data: Path) -> list[str]:
-    """Every other scene. The check was designed on these, then measured on the rest and corrected."""
-    return list(sources(data))[::2]
-
-
 def make_cases(
     scenes: dict[str, tuple[Path, ...]], seed: int, per_scene: int = 5
 ) -> Iterator[tuple[str, Truth, list[np.ndarray]]]:

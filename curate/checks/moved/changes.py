@@ -84,6 +84,16 @@ class Changes:
     def differs(self, one: int, other: int, windows: np.ndarray) -> bool:
         return bool(self.scores(one, other)[windows].mean() > SAME)
 
+    def rules_out(self, number: int, region: np.ndarray) -> bool:
+        """Whether a quarter-size region is large enough to judge, and is the same here as in the rest."""
+        scores = np.mean(
+            [self.scores(number, other) for other in self._agreement.views if other != number], 0
+        )
+        blocks = (
+            cv2.resize(region.astype(np.float32), scores.shape[:0:-1], interpolation=cv2.INTER_AREA) > 0.5
+        )
+        return np.count_nonzero(blocks) >= WINDOWS[0] ** 2 and scores[:, blocks].max() < LIKELY
+
     def scores(self, one: int, other: int) -> np.ndarray:
         """(windows, rows, columns): the log odds that the two frames show different things."""
         if (pair := frozenset((one, other))) not in self._scores:

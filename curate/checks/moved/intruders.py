@@ -4,7 +4,8 @@ Light can brighten, darken and tint a surface. It cannot wipe off its paint, nor
 within a sharp outline while the rest of the picture keeps its own.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import filterfalse
 from typing import NamedTuple
 
 import cv2
@@ -47,12 +48,13 @@ WITH_NEW_COLOUR = Proof(contrast=0.03, lost=7, inside=0.6, beyond=0.1, uneven=1)
 WITHOUT_NEW_COLOUR = Proof(contrast=0.06, lost=7, inside=0.65, beyond=0.005, uneven=1.5)
 
 
-def find_intruders(seen: Comparison) -> Iterator[np.ndarray]:
+def find_intruders(seen: Comparison, ruled_out: Callable[[np.ndarray], bool]) -> Iterator[np.ndarray]:
     """Quarter-size regions, which may overlap. The subtler signs need more frames to go by."""
     yield from _lamps(seen)
     yield from _recoloured(seen)
     if len(seen.others) > 1:
-        yield from _unpainted(seen)
+        # On shiny relief, one light can hide the bold detail that the others share.
+        yield from filterfalse(ruled_out, _unpainted(seen))
     if len(seen.others) > 2:
         yield from _new_detail(seen)
 

@@ -1,6 +1,7 @@
 """Look through aligned frames for whatever moved, and decide which frames are to blame."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +58,8 @@ class MovedSearch:
             return []
         # Of two frames, neither can be shown right, so the later is blamed.
         found = self._slides([number], rest) if len(rest) > 1 or number > rest[0] else []
-        for region in find_intruders(Comparison(self._agreement, number, rest)):
+        seen = Comparison(self._agreement, number, rest)
+        for region in find_intruders(seen, partial(self._changes.rules_out, number)):
             found.append(Moved(region, "something is in view only in this frame"))
         return found + self._nudges * self._after_nudge(number)
 
