@@ -7,9 +7,9 @@ from math import isfinite
 
 import numpy as np
 
-from train.data.views.synthetic import SyntheticViews
 from train.data.crops.windows import open_layers
 from train.data.snapshot import RealScene, Snapshot
+from train.data.views.synthetic import SyntheticViews
 from train.evaluate.consistency import scene_consistency
 from unshade.decomposition import decompose
 from unshade.errors import UnshadeError

@@ -38,20 +38,31 @@ def pyramid_error(error: Tensor, weight: Tensor) -> Tensor:
 
     Each size of window is judged on means over a quarter of its side, so all but the first cost little.
     """
-    total = _mean(_robust(_centred(error, weight, 4), 0.05), weight)
-    for share, size in (0.9, 4), (0.5, 4):
-        sums, weight = (avg_pool2d(x, 4, ceil_mode=True) for x in (error * weight, weight))
-        error = sums / (weight + 1e-6)
-        total = total + share * _mean(_robust(_centred(error, weight, size)), weight)
-        if share > 0.5:
-            total = total + 0.8 * _mean(_robust(_centred(error, weight, max(error.shape[2:])), 0.2), weight)
-    return total
+
+    def spread(level: tuple[Tensor, Tensor], size: int, knee: float) -> Tensor:
+        return _mean(_robust(_centred(*level, size), knee), level[1])
+
+    coarse = _quartered(error, weight)
+    windows = (
+        spread((error, weight), 4, 0.1)
+        + 1.1 * spread(coarse, 4, 0.2)
+        + 0.6 * spread(_quartered(*coarse), 4, 0.2)
+    )
+    return windows + 1.1 * spread(coarse, max(error.shape[2:]), 0.4)
 
 
-def level_error(error: Tensor, weight: Tensor, each_pixel: bool = False) -> Tensor:
-    """For each image, the size of its mean error, or the mean size of the error vector at `each_pixel`."""
-    if each_pixel:
-        return _mean((error.square().sum(1, keepdim=True) + 1e-4).sqrt(), weight)
+def _quartered(error: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:
+    sums, weight = (avg_pool2d(x, 4, ceil_mode=True) for x in (error * weight, weight))
+    return sums / (weight + 1e-6), weight
+
+
+def vector_error(error: Tensor, weight: Tensor) -> Tensor:
+    """For each image, the mean length of the error along the channels."""
+    return _mean((error.square().sum(1, keepdim=True) + 1e-4).sqrt(), weight)
+
+
+def level_error(error: Tensor, weight: Tensor) -> Tensor:
+    """For each image, the size of its mean error."""
     return _robust(_mean(error, weight))
 
 

@@ -13,7 +13,7 @@ from train.data.batches import Stage
 from train.data.views import ViewBatches, Views
 from train.data.views.real import write_targets
 from train.engine.optimisers import ParameterGroup, muon_and_adam
-from train.losses.logarithmic import brightness_weight, level_error, pyramid_error, slope_error
+from train.losses.logarithmic import brightness_weight, level_error, pyramid_error, slope_error, vector_error
 from train.models.trainable import Terms, Trainable
 from unshade.devices import mixed_precision
 from unshade.image.gradients import derivatives
@@ -33,9 +33,9 @@ class TrainableContextNet(ContextNet, Trainable):
         first_batch=4,
         synthetic_batch=3,
         real_batch=1,
-        first_share=0.6,
+        first_share=0.7,
         learning_rate=3e-3,
-        loss_weights={"synthetic": 1, "colour": 1, "level": 0.15, "real": 0.4, "pair": 0.3},
+        loss_weights={"synthetic": 1, "colour": 0.7, "level": 0.15, "real": 0.4, "pair": 0.3},
     )
 
     def parameter_groups(self) -> list[ParameterGroup]:
@@ -68,7 +68,7 @@ class TrainableContextNet(ContextNet, Trainable):
         half = avg_pool2d(weight, 2)
         grey = grey + 0.15 * pyramid_error(avg_pool2d(found.rough - truth[:, :1], 2), half)
         miss = _hue(reflectance) - _hue(truth)
-        colour = 4 * level_error(miss, half, each_pixel=True) + 0.6 * pyramid_error(3 * miss, half)
+        colour = 4 * vector_error(miss, half) + 0.6 * pyramid_error(3 * miss, half)
         terms = {}
         if count:
             terms["synthetic"], terms["colour"] = grey[:count].mean(), colour[:count].mean()

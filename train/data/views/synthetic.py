@@ -17,6 +17,8 @@ from train.data.views.view import Framing, Size, View, planes
 from unshade.models.context.inputs import blended
 from unshade.render.patterns import log_uniform
 
+_REDRAWN = 0.35
+"""How often a studio scene is passed over, because rooms take longer to learn."""
 _WARM = np.float32([1, 0, -1.3])
 """The way in which the log colour of a light moves as its temperature falls."""
 
@@ -65,7 +67,10 @@ class SyntheticViews:
         return shading + log_uniform(rng, 0.15, 1) * gains(rng, 0.15)
 
     def _scene(self, size: Size, rng: Generator) -> "_Scene":
-        return _Scene(open_layers(self.files[rng.integers(len(self.files))]), size, self.augment, rng)
+        layers = open_layers(self.files[rng.integers(len(self.files))])
+        if not layers.get("daylight", torch.ones(1)).any() and rng.random() < _REDRAWN:
+            return self._scene(size, rng)
+        return _Scene(layers, size, self.augment, rng)
 
     def _surrounded(
         self, scene: "_Scene", images: list[np.ndarray], lamps: np.ndarray, rng: Generator
