@@ -75,7 +75,7 @@ def test_a_short_run_lowers_held_out_error(options, tmp_path, recipe, steps, sta
     layers = unshade.decompose(image, model=run)
     np.testing.assert_allclose(layers.reflectance * layers.shading, image, rtol=1e-5)
     assert (layers.undivided is not None) == (recipe == "paper")
-    assert (run / "report.html").read_text().count("data:image/jpeg") == 6
+    assert (run / "report.html").read_text().count("data:image/jpeg") == 8
     assert list((run / "tensorboard").iterdir())
     with Store.open(options.db) as store:
         trained = {frame.sha256 for name in "ac" for frame in store.scene(name).frames}

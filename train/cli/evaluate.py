@@ -13,8 +13,8 @@ from unshade.cli.terminal import DEFAULT_DB, DbOption
 from unshade.errors import UnshadeError
 from unshade.methods import Method
 
-# Evaluation has two rows more than `decompose` has methods.
-Scored = StrEnum("Scored", {name: name for name in (*map(str, Method), "tappen-slides", "weiss")})  # type: ignore[misc]
+# Evaluation has more rows than `decompose` has methods.
+Scored = StrEnum("Scored", {name: name for name in (*map(str, Method), "tappen-slides", "net-set", "weiss")})  # type: ignore[misc]
 
 
 class Split(StrEnum):

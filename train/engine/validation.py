@@ -74,13 +74,15 @@ def validate(model: Model, snapshot: Snapshot) -> Scores:
     return Scores(error, flat_error, *(np.mean(real, 0).tolist() if real else (None, None)))
 
 
-def held_out_scenes(snapshot: Snapshot) -> Iterator[tuple[RealScene, list[np.ndarray], np.ndarray]]:
+def held_out_scenes(
+    snapshot: Snapshot, most_frames: int = _MOST_FRAMES
+) -> Iterator[tuple[RealScene, list[np.ndarray], np.ndarray]]:
     """A few frames of each, small enough to score often, with their masks."""
     for scene in snapshot.real_scenes(held_out=True)[:_MOST_SCENES]:
         layers = open_layers(scene.path)
         sides = [max(layers[f"lit{level}"].shape) for level in range(scene.levels)]
         level = min(sum(side > _LONG_SIDE for side in sides), scene.levels - 1)
-        some = np.unique(np.linspace(0, len(scene.frames) - 1, _MOST_FRAMES).round().astype(int))
+        some = np.unique(np.linspace(0, len(scene.frames) - 1, most_frames).round().astype(int))
         frames, valid = (
             list(layers[f"frames{level}"][some].float().numpy()),
             layers[f"valid{level}"][some].numpy(),

@@ -14,6 +14,7 @@ from unshade.errors import UnshadeError
 from unshade.image.colour import grey
 from unshade.layers import Layers
 from unshade.models.model import load_model, read_card
+from unshade.sets.decomposition import decompose_set
 from unshade.weiss import weiss_reflectance
 
 
@@ -46,7 +47,13 @@ class NetworkOptions:
 
 def method_contender(method: str, protocol: Protocol, options: NetworkOptions) -> Contender:
     if method == "weiss":
-        return _weiss(protocol)
+        return _from_all_lights(method, protocol, weiss_reflectance)
+    if method == "net-set":
+        model = load_model(device=options.device)
+        found = _from_all_lights(
+            method, protocol, lambda *lights: decompose_set(*lights, model=model)[0].reflectance
+        )
+        return replace(found, trained_on=frozenset(model.trained_on), is_network=True)
     if method == "retinex":
         return _decomposing(method, (), method="retinex")
     if method == "net":
@@ -92,18 +99,18 @@ def _decomposing(name: str, trained_on: Sequence[str], **arguments: Any) -> Cont
     return Contender(name, answer, frozenset(trained_on), lambda: list(notes))
 
 
-def _weiss(protocol: Protocol) -> Contender:
+def _from_all_lights(name: str, protocol: Protocol, reflectance_of: Callable[..., np.ndarray]) -> Contender:
     if not protocol.has_lights:
-        raise UnshadeError("weiss needs each view under several lights, which this set lacks: leave it out")
+        raise UnshadeError(f"{name} needs each view under several lights, which this set lacks: leave it out")
 
     def answer(_: Case, trial: Trial) -> list[Layers]:
         assert trial.lights
-        reflectance = np.maximum(weiss_reflectance(*trial.lights()), 1e-6)
+        reflectance = np.maximum(reflectance_of(*trial.lights()), 1e-6)
         return [Layers(reflectance, (grey(image) / grey(reflectance))[..., None]) for image in trial.images]
 
     return Contender(
-        "weiss",
+        name,
         answer,
-        notes=lambda: ["weiss sees every lighting of a view; the others see one."],
+        notes=lambda: [f"{name} sees every lighting of a view; the others see one."],
         sees_all_lights=True,
     )

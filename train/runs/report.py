@@ -15,8 +15,10 @@ from train.pages import Picture, write_page
 from train.runs.folder import Record, RunFolder, State
 from unshade.decomposition import decompose
 from unshade.models.model import Model
+from unshade.sets.decomposition import decompose_set
 
 _SCENES_SHOWN, _FRAMES_SHOWN = 4, 2
+_MOST_LIGHTS = 16
 _CHART_WIDTH, _CHART_HEIGHT = 300, 120
 _FEWEST_POINTS = 3
 _FEWEST_USEFUL_STEPS = 100
@@ -84,7 +86,7 @@ def write_report(
         boundary=_CHART_WIDTH * first_stage / state.step if first_stage < state.step else 0,
         scenes=[
             (f"{scene.name} (virtual)" if scene.virtual else scene.name, _pictures(frames, valid, models))
-            for scene, frames, valid in islice(held_out_scenes(snapshot), _SCENES_SHOWN)
+            for scene, frames, valid in islice(held_out_scenes(snapshot, _MOST_LIGHTS), _SCENES_SHOWN)
         ],
     )
 
@@ -92,7 +94,7 @@ def write_report(
 def report_seconds(snapshot: Snapshot, model: Model) -> float:
     """About how long `write_report` will take, from a trial on one scene."""
     began = time.monotonic()
-    for _, frames, valid in islice(held_out_scenes(snapshot), 1):
+    for _, frames, valid in islice(held_out_scenes(snapshot, _MOST_LIGHTS), 1):
         _pictures(frames, valid, {"before": model, "after": model})
     return (time.monotonic() - began) * min(len(snapshot.real_scenes(held_out=True)), _SCENES_SHOWN)
 
@@ -103,13 +105,19 @@ def _beats_start(state: State) -> bool:
 
 
 def _pictures(frames: list[np.ndarray], valid: np.ndarray, models: dict[str, Model]) -> list[list[Picture]]:
-    """A row for each of the first lightings: the photograph, and each model's reflectance of it."""
-    rows = []
+    """A row for each of two lightings: the photograph, each model's reflectance of it, and the scene's."""
+    rows, own = [], decompose_set(frames, valid, model=[*models.values()][-1])[0].reflectance
     for frame, mask in zip(frames[:_FRAMES_SHOWN], valid, strict=False):
         shown = {"photograph": frame}
         for moment, model in models.items():
             shown[f"reflectance {moment}"] = decompose(frame, model=model, mask=mask).reflectance
-        rows.append([Picture.of(caption, layer, mask) for caption, layer in shown.items()])
+        row = [Picture.of(caption, layer, mask) for caption, layer in shown.items()]
+        rows.append(
+            [
+                *row,
+                Picture.of(f"the scene's own, from {len(frames)} lights", own, np.logical_or.reduce(valid)),
+            ]
+        )
     return rows
 
 

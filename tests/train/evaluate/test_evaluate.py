@@ -125,7 +125,8 @@ def test_it_says_when_a_model_has_seen_what_it_is_scored_on(tmp_path):
 
 def test_a_store_is_scored_on_its_real_held_out_scenes(store, tmp_path):
     model = make_run(tmp_path / "run", store.scene("seen").frames[0].sha256)
-    table = rows(db=store.path, models=[model], methods=["weiss"])
+    table = rows(db=store.path, models=[model], methods=["weiss", "net-set"])
+    assert table["net-set"]["scores"]["spread"] == pytest.approx(0, abs=1e-9)
     assert list(table[str(model)]["cases"]) == ["unseen"] and not table[str(model)]["trained_on"]
     flat = {"MPRE": 0, "inconsistency": None, "spread": 0, "contrast": 0}
     assert table["flat reflectance"]["scores"] == pytest.approx(flat, abs=1e-9)
