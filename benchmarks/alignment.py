@@ -66,7 +66,7 @@ def main() -> None:
     for name, figures in rows.items():
         print("|", " | ".join([name, *map(str, figures.values())]), "|")
     print(
-        f"\nCPU time: curate check {our_time:.1f} s, ECC {peer_time:.1f} s, a ratio of {our_time / peer_time:.2f}"
+        f"\nCPU time: curate check {our_time:.1f} s, ECC {peer_time:.1f} s, ratio {our_time / peer_time:.2f}"
     )
 
 

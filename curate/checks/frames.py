@@ -4,13 +4,14 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 from curate.checks import flags
-from curate.checks.align.joint import spread_evenly
+from curate.checks.align.joint import MOST_JOINT_FRAMES
 from curate.checks.align.rest import rest_pose
 from curate.checks.duplicates import scene_signature
 from curate.checks.features import Features
 from curate.checks.geometry import FrameResult, geometry_result
 from curate.checks.quality import Quality, held_on_set, quality_flags
 from curate.checks.reference import ReferenceFrames
+from unshade.sets.frames import spread
 
 DEFAULT_TOLERANCE = 1.0
 
@@ -29,14 +30,14 @@ def check_frames(
     *,
     on_set: bool = False,
 ) -> SceneResult:
-    """Judge frames 0 to `count` - 1, oldest first. `features` is asked for each once.
+    """Judge frames 0 to `count` - 1, oldest first. `features` is called once for each.
 
     Those `set_aside` are judged, but have no say in the judgement of the others. For frames
     that were shot `on_set`, what offered a retake then still holds the frame now.
     """
     trusted = [number for number in range(count) if number not in set_aside] or list(range(count))
     reference = ReferenceFrames()
-    measured = reference.start({number: features(number) for number in spread_evenly(trusted)})
+    measured = reference.start({number: features(number) for number in spread(trusted, MOST_JOINT_FRAMES)})
     measurements = [
         measured.get(number) or reference.measure(number, features(number))[0] for number in range(count)
     ]

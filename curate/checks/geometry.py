@@ -54,9 +54,7 @@ def geometry_result(seen: Measurement, rest: RestPose, tolerance: float) -> Fram
     doubt = DOUBT * (1 - seen.match)
     found, mask = [], None
     if shift > tolerance + doubt:
-        reason = (
-            f"the camera moved by {shift:.1f} px against the other frames; the tolerance is {tolerance:g} px"
-        )
+        reason = f"the camera moved by {shift:.1f} px, and the tolerance is {tolerance:g} px"
         found.append(Flag(flags.SHIFTED, shift, reason))
     elif shift < NOISE:
         pose = IDENTITY
@@ -73,7 +71,9 @@ def _unmeasurable(seen: Measurement) -> Flag:
         reason = "too little of it matches the other frames to tell whether the camera moved"
     evidence = max(seen.evidence, 0)
     return Flag(
-        flags.UNMEASURABLE, evidence, f"{reason} (match {evidence:.1f}; {LEAST_EVIDENCE:g} is needed)"
+        flags.UNMEASURABLE,
+        evidence,
+        f"{reason} (its best match scores {evidence:.1f} of the {LEAST_EVIDENCE:g} needed)",
     )
 
 

@@ -58,7 +58,7 @@ def measure_quality(features: Features, view: Features) -> Quality:
     return Quality(
         clipped=float(features.clipped.sum() / max(features.usable.sum(), 1)),
         highlights=features.highlights,
-        # Beyond SHARPEST it is grain, beside which a clean frame would look soft.
+        # Anything sharper is noise, which would make a clean frame look soft by comparison.
         sharpness=float(np.clip(sharpness, 1e-3, SHARPEST)) if features.has_detail else None,
         lighting=np.where(spoiled[..., None] < 0.1, np.log(colour + 0.01), np.nan),
         settings=features.settings,
@@ -80,17 +80,17 @@ def quality_flags(
 
 
 def held_on_set(flag: Flag) -> Flag:
-    """While the scene still stands a retake is cheap, so what an import only notes holds the frame."""
+    """While the scene still stands a retake is cheap, so even a flag that only informs holds the frame."""
     slight = flag.name == flags.CLIPPED and (flag.figure or 0) < CLIPPED_WORTH_A_RETAKE
     return flag._replace(holds=flag.holds or not slight)
 
 
 def _clipping(frame: Quality, others: Sequence[Quality]) -> Iterator[Flag]:
     if frame.clipped > CLIPPED_NOTED:
-        # A white backdrop clips in every frame, and the subject before it is none the worse.
+        # A white backdrop clips in every frame, and the subject in front of it is still usable.
         usual = min((other.clipped for other in others), default=frame.clipped)
         holds = frame.clipped > min(usual + CLIPPED_MORE_THAN_OTHERS, CLIPPED_HOPELESS)
-        reason = f"{frame.clipped:.0%} of it is clipped, and is left out of training"
+        reason = f"{frame.clipped:.0%} of it is clipped, and training leaves out those pixels"
         yield Flag(flags.CLIPPED, 100 * frame.clipped, reason, holds)
 
 
@@ -98,8 +98,8 @@ def _darkness(frame: Quality, others: Sequence[Quality]) -> Iterator[Flag]:
     usual = median_high([other.highlights for other in others] or [frame.highlights])
     level = max(frame.highlights, 0)
     if level < max(DARK_NOTED, DARKER_NOTED * usual):
-        reason = f"its highlights reach {level:.2%} of full scale"
-        reason += f", and the other frames' {usual:.1%}" if others else ""
+        reason = f"its brightest parts reach only {level:.2%} of white"
+        reason += f", while the other frames reach {usual:.1%}" if others else ""
         yield Flag(flags.DARK, 100 * level, reason, level <= DARKER_HELD * usual)
 
 
@@ -108,11 +108,12 @@ def _blur(frame: Quality, others: Sequence[Quality]) -> Iterator[Flag]:
         return
     share = frame.sharpness / median_high([o.sharpness for o in others if o.sharpness] or [frame.sharpness])
     if share < SOFTER_NOTED:
-        reason = f"its edges have {share:.0%} of the other frames' fine detail: shake, or the focus moved"
+        reason = f"its edges have {share:.0%} of the other frames' fine detail"
+        reason += ", so the camera shook or the focus moved"
         yield Flag(flags.BLURRED, 100 * share, reason, share < SOFTER_HELD)
     elif frame.sharpness < SOFT_THROUGHOUT:
         share = frame.sharpness / SHARPEST
-        reason = f"its edges have {share:.0%} of a sharp picture's fine detail: check the focus"
+        reason = f"its edges have {share:.0%} of a sharp picture's fine detail, so it may be out of focus"
         yield Flag(flags.BLURRED, 100 * share, reason, holds=False)
 
 

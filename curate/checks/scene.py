@@ -82,7 +82,7 @@ def check_again(store: Store, scene: Scene, *, fix: bool = False) -> Scene:
 
 @contextmanager
 def _workers() -> Iterator[ThreadPoolExecutor]:
-    """A scene to each core. The threads of OpenCV and BLAS would only compete with them."""
+    """One scene for each core. The threads of OpenCV and BLAS would only compete with them."""
     pool, before = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_WORKERS)), cv2.getNumThreads()
     cv2.setNumThreads(1)
     try:
@@ -128,7 +128,7 @@ def _record(store: Store, scene: Scene, check: SceneCheck, index: SignatureIndex
 
 def _check_frames(scene: Scene, features: Callable[[Frame], Features], tolerance: float) -> SceneResult:
     if not scene.frames:
-        raise UnshadeError(f"scene {scene.name!r} has no lit frames to check: shoot or import some")
+        raise UnshadeError(f"scene {scene.name!r} has no lit frames to check. Shoot or import some.")
     dropped = {number for number, frame in enumerate(scene.frames) if frame.decision == "rejected"}
     return check_frames(
         lambda number: features(scene.frames[number]),
@@ -147,7 +147,7 @@ def _severity(scene: Scene, checks: dict[int, FrameCheck]) -> float:
 
 
 def _flag_severity(flag: Flag) -> float:
-    """Among flags of one kind, the larger figure is the graver."""
+    """Among flags of one kind, the larger figure comes first."""
     if not flag.holds:
         return 0.01
     figure = (flag.figure or 0) if flag.name in (flags.SHIFTED, flags.MOVED_OBJECT) else 0

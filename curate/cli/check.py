@@ -1,4 +1,4 @@
-"""Commands that look at the pixels."""
+"""The commands that check, fix and review scenes."""
 
 import math
 from collections.abc import Sequence
@@ -27,15 +27,15 @@ def check(
     json: JsonOption = False,
     db: DbOption = DEFAULT_DB,
 ) -> None:
-    """Check what is unchecked, or the scenes named.
+    """Check the scenes that you name, or else every unchecked scene.
 
     Clean scenes are accepted and flagged ones wait in review. A person's decision is never changed.
-    The scenes named are then listed, or else every scene. --json always has every scene.
+    It then lists the scenes that you named, or else every scene. --json always lists every scene.
 
     Example: curate check --tolerance 0.5
     """
     if tolerance is not None and not 0 < tolerance < math.inf:
-        raise UnshadeError(f"--tolerance is {tolerance}: give a number of pixels above 0")
+        raise UnshadeError(f"--tolerance is {tolerance}. Give a number of pixels above 0.")
     store = open_store(db, size)
     due = (
         selection.named_scenes(store, scenes) if scenes else selection.due_for_check(store, tolerance, again)
@@ -58,8 +58,8 @@ def check(
 def fix(scenes: OptionalScenes = None, db: DbOption = DEFAULT_DB) -> None:
     """Register shifted frames and mask what moved.
 
-    What then passes is accepted. With no scene named, it tries every misaligned one in review.
-    No original is changed.
+    A frame that then passes the checks is accepted. If you name no scene, it tries every misaligned scene
+    in review. No original is changed.
 
     Example: curate fix desk
     """
@@ -94,7 +94,9 @@ def _print_checked(checked: "Sequence[Scene]", everything: "Sequence[Outline]") 
         report.say("")
     report.print_outlines(everything)
     if any(outline.waiting for outline in everything):
-        report.say("Next: `curate fix` mends what it can, and `curate review` shows the rest.")
+        report.say(
+            "Next: `curate fix` registers shifts and masks moved objects, and `curate review` shows the rest."
+        )
 
 
 def _print_fixed(scenes: "Sequence[Scene]", everything: "Sequence[Outline]") -> None:

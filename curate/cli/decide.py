@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 FramesOption = Annotated[
     list[str] | None,
-    typer.Option("--frame", metavar="NAME", help="Only this frame of the scene. Repeatable."),
+    typer.Option("--frame", metavar="NAME", help="Only this frame. Give it again for more."),
 ]
 
 
@@ -56,7 +56,7 @@ def reject(
     """
     if bool(scenes) + misaligned + misaligned_frames != 1 or (frames and not scenes):
         raise UnshadeError(
-            "give one of these: scenes (with any --frame), --misaligned or --misaligned-frames"
+            "name the scenes to reject, or else give either --misaligned or --misaligned-frames alone"
         )
     store = open_store(db)
     if scenes:
@@ -87,8 +87,12 @@ def redo(db: DbOption = DEFAULT_DB) -> None:
 
 def tag(
     scenes: Scenes,
-    add: Annotated[list[str] | None, typer.Option(metavar="TAG", help="Repeatable.")] = None,
-    remove: Annotated[list[str] | None, typer.Option(metavar="TAG", help="Repeatable.")] = None,
+    add: Annotated[
+        list[str] | None, typer.Option(metavar="TAG", help="A tag to add. Give it again for more.")
+    ] = None,
+    remove: Annotated[
+        list[str] | None, typer.Option(metavar="TAG", help="A tag to remove. Give it again for more.")
+    ] = None,
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Add tags to scenes, or remove them.
@@ -106,7 +110,7 @@ def tag(
 
 
 def note(
-    scene: Annotated[str, typer.Argument(help="Its name.")],
+    scene: Annotated[str, typer.Argument(help="The name of the scene.")],
     text: Annotated[str, typer.Argument(help="The note.")],
     db: DbOption = DEFAULT_DB,
 ) -> None:
@@ -126,7 +130,7 @@ def split(
     ] = None,
     db: DbOption = DEFAULT_DB,
 ) -> None:
-    """Show which scenes train and which validate, or move some.
+    """Show which scenes are for training and which for validation, or move some.
 
     A scene gets its side when it is first accepted, and keeps it.
 

@@ -13,8 +13,8 @@ from unshade.cli.terminal import err, progress_bar
 if TYPE_CHECKING:
     from db import Store
 
-Scenes = Annotated[list[str], typer.Argument(help="Their names.")]
-OptionalScenes = Annotated[list[str] | None, typer.Argument(help="Their names.")]
+Scenes = Annotated[list[str], typer.Argument(help="The names of the scenes.")]
+OptionalScenes = Annotated[list[str] | None, typer.Argument(help="The names of the scenes.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 SizeOption = Annotated[
     int | None, typer.Option(min=64, help="The working size: the long side in pixels.  [default: 1024]")

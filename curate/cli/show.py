@@ -46,7 +46,7 @@ def list_scenes(
 
 
 def show(
-    scene: Annotated[str, typer.Argument(help="Its name.")],
+    scene: Annotated[str, typer.Argument(help="The name of the scene.")],
     json: JsonOption = False,
     db: DbOption = DEFAULT_DB,
 ) -> None:

@@ -10,8 +10,8 @@ import numpy as np
 
 from curate.reflectance.registration import FineRegistration, moved
 from db import Frame, Scene, Store
-from unshade.sets.decomposition import require_set, spread, working_reflectance
-from unshade.sets.frames import SetFrame
+from unshade.sets.decomposition import MOST_AT_ONCE, require_set, working_reflectance
+from unshade.sets.frames import SetFrame, spread
 from unshade.sets.merge import frame_weight, merged_reflectance
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def scene_reflectance(store: Store, scene: Scene) -> np.ndarray:
 
     It uses the frames that this record holds and that are not rejected.
     """
-    kept = spread([frame for frame in scene.frames if frame.status != "rejected"])
+    kept = spread([frame for frame in scene.frames if frame.status != "rejected"], MOST_AT_ONCE)
     require_set(len(kept), "net", has_model=False)
     frames = [SetFrame(*store.aligned(frame)) for frame in kept]
     reflectance = working_reflectance(frames)
@@ -48,7 +48,8 @@ class FullSizeScene:
         with ThreadPoolExecutor(1) as reader:
             originals = self._originals(reader)
             model = load_model() if load_model else None
-            reflectance = working_reflectance(list(map(self._small, spread(self._frames))), method, model)
+            some = spread(self._frames, MOST_AT_ONCE)
+            reflectance = working_reflectance([self._small(frame) for frame in some], method, model)
             weights = (frame_weight(self._small(frame), reflectance) for frame in self._frames)
             return merged_reflectance(reflectance, originals, weights)
 

@@ -6,7 +6,7 @@ comes by division, so its product with the reflectance is the frame.
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -17,7 +17,7 @@ from unshade.image.levels import surface_white
 from unshade.image.rescale import shrunk_inside
 from unshade.image.resize import WORKING_SIDE, shrink_mask
 from unshade.layers import Layers
-from unshade.sets.frames import SetFrame, filled
+from unshade.sets.frames import SetFrame, filled, spread
 from unshade.sets.merge import frame_weight, merged_reflectance
 
 if TYPE_CHECKING:
@@ -25,9 +25,8 @@ if TYPE_CHECKING:
 
 METHODS = ("net", "weiss")
 FEWEST_FRAMES, MOST_FRAMES = 2, 100
-_MOST_AT_ONCE = 18
-
-T = TypeVar("T")
+# So many go to `working_reflectance`. More would only lower the noise, and the merge does that.
+MOST_AT_ONCE = 18
 
 
 def decompose_set(
@@ -53,7 +52,7 @@ def decompose_set(
     require_set(len(frames), method, model is not None)
     full = _checked(frames, valid)
     small = [_shrunk(frame) for frame in full]
-    reflectance = working_reflectance(spread(small), method, model)
+    reflectance = working_reflectance(spread(small, MOST_AT_ONCE), method, model)
     reflectance = merged_reflectance(reflectance, full, (frame_weight(frame, reflectance) for frame in small))
     return [Layers(reflectance, frame.pixels / reflectance) for frame in full]
 
@@ -67,12 +66,6 @@ def require_set(count: int, method: str, has_model: bool) -> None:
         raise UnshadeError(f"there is no method {method!r} for a set: choose from {', '.join(METHODS)}")
     if has_model and method != "net":
         raise UnshadeError(f"the method {method} uses no model: leave the model out")
-
-
-def spread(frames: Sequence[T]) -> list[T]:
-    """Those to give `working_reflectance`. More lights than this only lower the noise, which `merge` does."""
-    places = np.linspace(0, len(frames) - 1, min(len(frames), _MOST_AT_ONCE))
-    return [frames[round(place)] for place in places]
 
 
 def working_reflectance(

@@ -5,7 +5,7 @@ paint. Clipping is the worst case: it removes the lit frames and leaves those th
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -15,6 +15,8 @@ from unshade.image.levels import surface_white
 # In pixels: how gently a frame fades out towards what it lacks.
 _FEATHER = 9
 _DARK = 0.002
+
+T = TypeVar("T")
 
 
 class SetFrame(NamedTuple):
@@ -30,6 +32,11 @@ class SetFrame(NamedTuple):
     @property
     def good(self) -> np.ndarray:
         return self.valid & ~self.clipped
+
+
+def spread(frames: Sequence[T], most: int) -> list[T]:
+    """At most so many, evenly spaced from the first to the last."""
+    return [frames[round(place)] for place in np.linspace(0, len(frames) - 1, min(most, len(frames)))]
 
 
 def filled(frames: Sequence[SetFrame]) -> np.ndarray:

@@ -1,6 +1,5 @@
 """A few frames aligned to one another, against which any other frame of the scene is measured."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -12,6 +11,7 @@ from curate.checks.align.locate import CLEAR_PEAK, correlation_peak, locate, set
 from curate.checks.align.poses import IDENTITY, distance, warp_field
 from curate.checks.features import Features
 
+# This cap keeps time linear, and memory flat, in the number of frames.
 MOST_JOINT_FRAMES = 8
 # Resampling for less than this many pixels would blur more than it aligns.
 WORTH_WARPING = 0.15
@@ -93,12 +93,6 @@ def align_jointly(frames: dict[int, Features]) -> tuple[JointAlignment, dict[int
     if second := next((aligned for number, aligned in alignment.members.items() if number != first), None):
         alignment.members[first] = replace(alignment.members[first], match=second.match)
     return alignment, evidence
-
-
-def spread_evenly(numbers: Sequence[int]) -> list[int]:
-    """Those to put on a alignment. Capping it keeps time linear, and memory flat, in the number of frames."""
-    places = np.linspace(0, len(numbers) - 1, min(MOST_JOINT_FRAMES, len(numbers)))
-    return [numbers[round(place)] for place in places]
 
 
 def _surest_first(frames: dict[int, Features]) -> list[int]:

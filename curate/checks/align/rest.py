@@ -1,4 +1,4 @@
-"""Which frames stood still, and so which are to blame."""
+"""Where the camera stood for most of a scene. Every shift is measured from there."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
