@@ -39,7 +39,7 @@ class FullSizeScene:
     def __init__(self, store: Store, frames: Sequence[Frame], on_frame: Callable[[], None]) -> None:
         self._store, self._on_frame = store, on_frame
         # The first sets the coordinates, so it should be one that stood still.
-        self._frames = sorted(frames, key=lambda frame: not np.array_equal(frame.to_reference, np.eye(3)))
+        self._frames = sorted(frames, key=lambda frame: frame.to_reference != np.eye(3).tolist())
         self._scale = max(frames[0].size) / store.working_side
         self._registration = FineRegistration(math.ceil(1.5 * self._scale) + 1)
         self._moves: dict[int, np.ndarray | None] = {}

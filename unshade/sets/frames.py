@@ -47,12 +47,8 @@ def filled(frames: Sequence[SetFrame]) -> np.ndarray:
     holes = [seen & ~frame.good for frame in frames]
     if not any(hole.any() for hole in holes):
         return pixels
-    weights = np.array(
-        [
-            (feathered(1 - np.float32(hole), _FEATHER) + 0.02) * frame.valid
-            for frame, hole in zip(frames, holes, strict=True)
-        ]
-    )
+    weights = np.array([feathered((~hole).astype(np.float32), _FEATHER) + 0.02 for hole in holes])
+    weights *= [frame.valid for frame in frames]
     blend = np.einsum("nyx,nyxc->yxc", weights / (weights.sum(0) + 1e-9), pixels).clip(0) + _DARK
     for image, frame, hole in zip(pixels, frames, holes, strict=True):
         if hole.any():

@@ -92,7 +92,7 @@ class Changes:
         blocks = (
             cv2.resize(region.astype(np.float32), scores.shape[:0:-1], interpolation=cv2.INTER_AREA) > 0.5
         )
-        return np.count_nonzero(blocks) >= WINDOWS[0] ** 2 and scores[:, blocks].max() < LIKELY
+        return bool(np.count_nonzero(blocks) >= WINDOWS[0] ** 2 and scores[:, blocks].max() < LIKELY)
 
     def scores(self, one: int, other: int) -> np.ndarray:
         """(windows, rows, columns): the log odds that the two frames show different things."""

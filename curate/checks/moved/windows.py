@@ -17,6 +17,7 @@ from curate.checks.features import BLACK, Features
 
 # The picture's short side is cut into this many blocks, and a window is so many blocks wide.
 BLOCKS, WINDOWS = 20, (3, 5, 7)
+_SIDES = np.array(WINDOWS, np.float32)[:, None, None]
 # Gradients, as a share of the highlights, at which detail counts as faint and as bold.
 FAINT, BOLD = 0.0015, 0.006
 # The place of the fine edges' correlation among a pair's statistics.
@@ -59,11 +60,11 @@ def pair_statistics(one: Cells, other: Cells, products: np.ndarray) -> np.ndarra
     means = np.stack([_window_means(blocks, side) for side in WINDOWS], 1)
     # A pair that agrees well around a window, or over the whole picture, should agree in it too.
     around = np.stack([_window_means(blocks[:16], side + 4) for side in WINDOWS], 1)
-    around -= means[:16] * np.float32([(side / (side + 4)) ** 2 for side in WINDOWS])[:, None, None]
+    around -= means[:16] * (_SIDES / (_SIDES + 4)) ** 2
     whole = blocks[:16].mean((1, 2))[:, None, None, None]
     seen = means[:1]
     weights, _, change, square, unlike, levels = np.split(means[1:] / (seen + 1e-3), [5, 15, 18, 21, 27])
-    cells = np.float32(WINDOWS)[:, None, None] ** 2 * (one.visible.size / blocks[0].size) * (seen + 1e-3)
+    cells = _SIDES**2 * (one.visible.size / blocks[0].size) * (seen + 1e-3)
     return np.concatenate(
         [
             _correlations(means),
@@ -93,7 +94,7 @@ def with_support(pair: np.ndarray, ours: Sequence[np.ndarray], theirs: Sequence[
 
 def _cell_maps(one: Cells, other: Cells, products: np.ndarray) -> np.ndarray:
     """What is averaged over each window. The first 16 maps give the correlations."""
-    largest = one.strengths * other.strengths + np.float32([1e-2, 1e-2, 1e-5])[:, None, None]
+    largest = one.strengths * other.strengths + np.array([1e-2, 1e-2, 1e-5], np.float32)[:, None, None]
     fine, broad, signed = products / largest
     both, either = np.minimum(one.detail, other.detail), np.maximum(one.detail, other.detail)
     weights = np.array([largest[0], *both, *either])
