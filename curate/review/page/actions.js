@@ -34,7 +34,10 @@ function onScene(press, step, label) {
   const { scene, frameId } = state;
   const wasSeen = () => state.scene?.id === scene.id && press.timeStamp - state.shownAt >= GLANCE_MS;
   if (scene.shooting) return sayStillShooting();
-  return inTurn(() => (wasSeen() ? step(scene, frameId) : toast("The extra press was ignored.", { below: true })), label);
+  return inTurn(
+    () => (wasSeen() ? step(scene, frameId) : toast("The extra press was ignored.", { below: true })),
+    label,
+  );
 }
 
 export async function save(action) {
@@ -49,7 +52,9 @@ export async function save(action) {
 function whatIsLeft() {
   const { waiting, unchecked } = tally();
   if (waiting) return "";
-  return unchecked ? `${counted(unchecked, "scene")} still ${unchecked === 1 ? "needs" : "need"} checking.` : "Nothing is left to review.";
+  return unchecked
+    ? `${counted(unchecked, "scene")} still ${unchecked === 1 ? "needs" : "need"} checking.`
+    : "Nothing is left to review.";
 }
 
 async function decide({ id, name, frames }, decision) {
@@ -104,7 +109,12 @@ async function fixAndCompare({ id }, frameId) {
   await save({ do: "fix", scene: id });
   const failed = fixable.find((id) => frameOf(state.scene, id).status === "review");
   const fixed = fixable.includes(frameId) ? frameId : fixable[0];
-  update({ frameId: failed ?? fixed, registered: true, view: "compare", viewBeforeFix: state.viewBeforeFix ?? state.view });
+  update({
+    frameId: failed ?? fixed,
+    registered: true,
+    view: "compare",
+    viewBeforeFix: state.viewBeforeFix ?? state.view,
+  });
   sayOutcome(failed ? "The fix was not enough" : "Fixed");
 }
 

@@ -1,5 +1,17 @@
 // Every key, once: the buttons and the help sheet are made from this table.
-import { accept, dropFrame, fix, goTo, redo, reject, sayStillShooting, stepFrame, stepRow, undo, unpaint } from "./actions.js";
+import {
+  accept,
+  dropFrame,
+  fix,
+  goTo,
+  redo,
+  reject,
+  sayStillShooting,
+  stepFrame,
+  stepRow,
+  undo,
+  unpaint,
+} from "./actions.js";
 import { advise } from "./advice.js";
 import { $, el } from "./dom.js";
 import { nextId } from "./list.js";
@@ -45,7 +57,13 @@ const GROUPS = {
       enabled: canDecide,
     },
     undo: { keys: ["u", "Ctrl+z"], label: "Undo", run: undo, enabled: () => state.undo, anywhere: true },
-    redo: { keys: ["y", "Ctrl+y", "Ctrl+Shift+z"], label: "Redo", run: redo, enabled: () => state.redo, anywhere: true },
+    redo: {
+      keys: ["y", "Ctrl+y", "Ctrl+Shift+z"],
+      label: "Redo",
+      run: redo,
+      enabled: () => state.redo,
+      anywhere: true,
+    },
     tags: { keys: ["t"], label: "Edit the tags", run: () => $("tags").focus() },
     note: { keys: ["w"], label: "Write a note", run: () => $("note").focus() },
   },
@@ -73,14 +91,31 @@ const GROUPS = {
       ...toggle("registered"),
       enabled: () => viewIs("frames", "blink", "edges") && anyFrame(({ registered }) => registered),
     },
-    even: { keys: ["l"], label: "Even light", help: "Even out the light", ...toggle("even"), enabled: () => viewIs("frames", "blink", "mask") },
-    zoom: { keys: ["z"], label: "Zoom", help: "Zoom in or out. The wheel zooms too, and dragging pans", run: toggleZoom, on: () => state.zoom > 1 },
+    even: {
+      keys: ["l"],
+      label: "Even light",
+      help: "Even out the light",
+      ...toggle("even"),
+      enabled: () => viewIs("frames", "blink", "mask"),
+    },
+    zoom: {
+      keys: ["z"],
+      label: "Zoom",
+      help: "Zoom in or out. The wheel zooms too, and dragging pans",
+      run: toggleZoom,
+      on: () => state.zoom > 1,
+    },
   },
   Brush: {
     erase: { keys: ["e"], label: "Erase", help: "Erase (or hold Shift)", ...toggle("erasing") },
     smaller: { keys: ["["], label: "Smaller", run: () => resizeBrush(1 / 1.3), repeats: true },
     larger: { keys: ["]"], label: "Larger", run: () => resizeBrush(1.3), repeats: true },
-    unpaint: { keys: ["c"], label: "Reset", help: "Go back to the check's mask", run: (press) => viewIs("mask") && unpaint(press) },
+    unpaint: {
+      keys: ["c"],
+      label: "Reset",
+      help: "Go back to the check's mask",
+      run: (press) => viewIs("mask") && unpaint(press),
+    },
   },
 };
 const COMMANDS = Object.assign({}, ...Object.values(GROUPS));
@@ -93,7 +128,12 @@ export function button(name) {
   const { keys, label, help } = command;
   // The second click of a double click would land on the next scene.
   const onclick = (click) => (click.detail > 1 && [accept, reject].includes(command.run)) || run(command, click);
-  return el("button", { name, title: help ?? label, onclick }, kbd(keys[0]), el("span", {}, typeof label === "string" && label));
+  return el(
+    "button",
+    { name, title: help ?? label, onclick },
+    kbd(keys[0]),
+    el("span", {}, typeof label === "string" && label),
+  );
 }
 
 export function drawButtons() {
@@ -118,7 +158,8 @@ export function helpSheet() {
 
 export function onKey(event) {
   if (event.target.matches("input, textarea, select")) return leaveField(event);
-  if (state.scene?.shooting && event.target === document.body && SHOOT_KEYS.includes(keyOf(event))) return sayStillShooting();
+  if (state.scene?.shooting && event.target === document.body && SHOOT_KEYS.includes(keyOf(event)))
+    return sayStillShooting();
   // A key held down, Enter on a button included, must not decide a run of scenes that nobody saw.
   if (event.repeat && event.key === "Enter") return event.preventDefault();
   const command = Object.values(COMMANDS).find(({ keys }) => keys.includes(keyOf(event)));

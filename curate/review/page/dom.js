@@ -13,7 +13,10 @@ export const counted = (number, noun) => `${number.toLocaleString()} ${noun}${nu
 
 export const percent = (share) => `${Number((100 * share).toPrecision(share < 0.01 ? 1 : 2))}%`;
 
-const hideToast = () => $("toast").getAnimations().forEach((animation) => animation.cancel());
+const hideToast = () =>
+  $("toast")
+    .getAnimations()
+    .forEach((animation) => animation.cancel());
 
 /** With `below`, the text goes under a message that is still showing, and does not replace it. */
 export function toast(text, { below = false } = {}) {

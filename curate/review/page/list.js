@@ -80,7 +80,8 @@ function drawSummary(scenes) {
   });
   $("progress").replaceChildren(...bars);
   const { waiting, unchecked } = tally();
-  $("waiting").textContent = `${waiting.toLocaleString()} to review` + (unchecked ? `\n${unchecked.toLocaleString()} unchecked` : "");
+  $("waiting").textContent =
+    `${waiting.toLocaleString()} to review` + (unchecked ? `\n${unchecked.toLocaleString()} unchecked` : "");
   $("status-filter").options[0].text = `All ${scenes.length.toLocaleString()}`;
   offerFlags([...new Set(scenes.flatMap((scene) => scene.flags))].sort());
 }
@@ -98,7 +99,9 @@ export function drawRows() {
 }
 
 function row(scene, position) {
-  const remarks = scene.flags.length ? scene.flags : [isUnchecked(scene) ? "not checked yet" : counted(scene.frames, "frame")];
+  const remarks = scene.flags.length
+    ? scene.flags
+    : [isUnchecked(scene) ? "not checked yet" : counted(scene.frames, "frame")];
   const element = el(
     "div",
     { className: `row ${scene.status}`, role: "option", ariaSelected: scene.id === state.scene?.id },

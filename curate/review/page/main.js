@@ -28,8 +28,11 @@ function draw() {
 }
 
 function whyEmpty() {
-  if (state.shoot && !state.shoot.frame) return "Waiting for the first frame. Take it in the terminal, and it appears here.";
-  return outlines.size ? "No scene matches the filters." : "No scenes yet. They appear here as they are shot or imported.";
+  if (state.shoot && !state.shoot.frame)
+    return "Waiting for the first frame. Take it in the terminal, and it appears here.";
+  return outlines.size
+    ? "No scene matches the filters."
+    : "No scenes yet. They appear here as they are shot or imported.";
 }
 
 function refilter() {

@@ -7,7 +7,10 @@ import { state, update } from "./state.js";
 const STATUS_WORDS = { review: "To review", accepted: "Accepted", rejected: "Rejected", unchecked: "Not checked yet" };
 const FIELDS = {
   note: { stored: (scene) => scene.note, action: (note) => ({ do: "note", note }) },
-  tags: { stored: (scene) => scene.tags.join(", "), action: (text, scene) => ({ do: "tag", add: text.split(","), remove: scene.tags }) },
+  tags: {
+    stored: (scene) => scene.tags.join(", "),
+    action: (text, scene) => ({ do: "tag", add: text.split(","), remove: scene.tags }),
+  },
 };
 
 /** What has been typed and is not saved yet, by field and scene. */
@@ -20,13 +23,24 @@ export function drawPanel() {
   const { scene } = state;
   const byCheck = scene.status === "accepted" && !scene.decided ? " by the check" : "";
   const status = scene.shooting ? "Being shot" : STATUS_WORDS[scene.status] + byCheck;
-  const facts = [scene.virtual && "virtual", scene.split && `${scene.split} split`, scene.frames[0].size.join(" × "), scene.lights_off && "has a lights-off frame"];
+  const facts = [
+    scene.virtual && "virtual",
+    scene.split && `${scene.split} split`,
+    scene.frames[0].size.join(" × "),
+    scene.lights_off && "has a lights-off frame",
+  ];
   $("name").textContent = scene.name;
-  $("facts").replaceChildren(el("span", { className: `badge ${scene.status}` }, status), ` · ${facts.filter(Boolean).join(" · ")}`);
+  $("facts").replaceChildren(
+    el("span", { className: `badge ${scene.status}` }, status),
+    ` · ${facts.filter(Boolean).join(" · ")}`,
+  );
   $("findings").replaceChildren(...scene.findings.map((found) => finding(found)), ...scene.frames.map(frameCard));
   $("findings").querySelector(".selected").scrollIntoView({ block: "nearest", container: "nearest" });
   const { text, show } = advise(state);
-  $("advice").replaceChildren(text, ...(show ? [el("button", { className: "lead", onclick: select(show) }, "Show that frame")] : []));
+  $("advice").replaceChildren(
+    text,
+    ...(show ? [el("button", { className: "lead", onclick: select(show) }, "Show that frame")] : []),
+  );
   for (const name of Object.keys(FIELDS)) {
     if (document.activeElement !== $(name)) $(name).value = textOf(name, scene);
   }
@@ -37,18 +51,37 @@ const select = (frame) => () => update({ frameId: frame.id });
 function finding({ flag, reason, fixed, holds }, remedy) {
   const status = fixed ? "accepted" : holds ? "review" : "unchecked";
   const title = el("b", {}, fixed ? `${flag}, fixed` : flag);
-  return el("p", { className: `finding ${status}` }, title, reason, remedy && el("span", { className: "remedy" }, remedy));
+  return el(
+    "p",
+    { className: `finding ${status}` },
+    title,
+    reason,
+    remedy && el("span", { className: "remedy" }, remedy),
+  );
 }
 
 function frameCard(frame) {
   const classes = ["frame", frame.id === state.frameId && "selected", frame.dropped && "dropped"].filter(Boolean);
-  const shift = frame.shift === null ? !state.scene.unchecked && "shift not measured" : frame.shift ? `shift ${frame.shift.toFixed(1)} px` : "no shift";
+  const shift =
+    frame.shift === null
+      ? !state.scene.unchecked && "shift not measured"
+      : frame.shift
+        ? `shift ${frame.shift.toFixed(1)} px`
+        : "no shift";
   const masked = frame.painted ? "mask painted" : frame.masked && "masked";
-  const remarks = frame.dropped ? ["dropped"] : [shift, frame.registered && frame.status === "accepted" && "registered", masked];
+  const remarks = frame.dropped
+    ? ["dropped"]
+    : [shift, frame.registered && frame.status === "accepted" && "registered", masked];
   return el(
     "div",
     { className: classes.join(" "), onclick: select(frame) },
-    el("header", {}, dot(frame.status), el("span", { className: "name" }, frame.name), el("span", { className: "faint" }, remarks.filter(Boolean).join(" · "))),
+    el(
+      "header",
+      {},
+      dot(frame.status),
+      el("span", { className: "name" }, frame.name),
+      el("span", { className: "faint" }, remarks.filter(Boolean).join(" · ")),
+    ),
     ...frame.findings.map((found) => finding(found, remedyText(state.scene, frame, found))),
   );
 }

@@ -25,7 +25,8 @@ async function fetchNews() {
   const arrivals = starting ? [] : scenes.filter(({ id }) => !outlines.has(id));
   scenes.forEach((scene) => outlines.set(scene.id, scene));
   arrivals.forEach((scene) => unseen.add(scene.id));
-  if (arrivals.length && !shoot) toast(arrivals.length > 1 ? `${arrivals.length} new scenes` : `New scene: ${arrivals[0].name}`);
+  if (arrivals.length && !shoot)
+    toast(arrivals.length > 1 ? `${arrivals.length} new scenes` : `New scene: ${arrivals[0].name}`);
   $("store").textContent = news.store + (news.readOnly ? " (read-only)" : "");
   Object.assign(state, { undo, redo, shoot }, starting && shoot && { view: "set" });
   arrange();

@@ -6,7 +6,10 @@ import { clamp } from "./zoom.js";
 /** `opposite` erases if the brush is set to paint, and paints if it is set to erase. */
 export function beginStroke(frame, point, opposite) {
   const verb = state.erasing === opposite ? "paint" : "erase";
-  update({ stroke: { do: verb, scene: state.scene.id, frame: frame.id, radius: state.brushRadius, points: [point] } }, "pixels");
+  update(
+    { stroke: { do: verb, scene: state.scene.id, frame: frame.id, radius: state.brushRadius, points: [point] } },
+    "pixels",
+  );
   return state.stroke;
 }
 

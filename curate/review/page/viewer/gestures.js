@@ -33,7 +33,11 @@ export function attachGestures(pane) {
     if (pressed.size > 1) return cancelStroke();
     moveLoupe(event);
     if (state.view !== "mask" || !pane.drawn || event.button === MIDDLE_BUTTON || event.altKey) return;
-    stroke = beginStroke(pane.frame, pointAt(canvas, positionOf(event)), event.shiftKey || event.button === RIGHT_BUTTON);
+    stroke = beginStroke(
+      pane.frame,
+      pointAt(canvas, positionOf(event)),
+      event.shiftKey || event.button === RIGHT_BUTTON,
+    );
   });
   canvas.addEventListener("pointermove", (event) => {
     if (stroke) stroke.points.push(pointAt(canvas, positionOf(event)));
@@ -50,9 +54,16 @@ export function attachGestures(pane) {
     if (stroke) endStroke(stroke);
     stroke = null;
   });
-  canvas.addEventListener("wheel", (event) => {
-    event.preventDefault();
-    zoomAt(pointAt(canvas, positionOf(event)), Math.exp(-event.deltaY * (event.ctrlKey ? TRACKPAD_PINCH_RATE : WHEEL_RATE)));
-  }, { passive: false });
+  canvas.addEventListener(
+    "wheel",
+    (event) => {
+      event.preventDefault();
+      zoomAt(
+        pointAt(canvas, positionOf(event)),
+        Math.exp(-event.deltaY * (event.ctrlKey ? TRACKPAD_PINCH_RATE : WHEEL_RATE)),
+      );
+    },
+    { passive: false },
+  );
   canvas.addEventListener("contextmenu", (event) => state.view === "mask" && event.preventDefault());
 }

@@ -33,7 +33,8 @@ export function want(now, soon) {
   const addresses = [...kept.keys()];
   // An original takes a hundred megabytes, so only the last two are kept.
   const originals = addresses.filter((address) => address.includes("/original?"));
-  for (const address of [...addresses.slice(0, -(wanted.length + SPARE)), ...originals.slice(0, -2)]) kept.delete(address);
+  for (const address of [...addresses.slice(0, -(wanted.length + SPARE)), ...originals.slice(0, -2)])
+    kept.delete(address);
   loadMore();
 }
 
@@ -41,7 +42,11 @@ export const retryFailures = () => failed.clear();
 
 function loadMore() {
   const missing = wanted.filter((address) => !kept.has(address) && !loading.has(address) && !failed.has(address));
-  const start = (kind, atOnce) => missing.filter(kind).slice(0, atOnce - [...loading].filter(kind).length).forEach(load);
+  const start = (kind, atOnce) =>
+    missing
+      .filter(kind)
+      .slice(0, atOnce - [...loading].filter(kind).length)
+      .forEach(load);
   start(isQuick, QUICK_AT_ONCE);
   if (onScreen.filter(isQuick).every((address) => kept.has(address) || failed.has(address))) start(isSlow, 1);
   const broken = onScreen.find(hasFailed);

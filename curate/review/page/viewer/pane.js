@@ -24,7 +24,9 @@ export class Pane {
   /** `scale`, `x` and `y` take the working size's pixels to the canvas's. Says whether there was a picture to draw. */
   paint({ scale, x, y }) {
     const { canvas, context } = this;
-    const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * devicePixelRatio));
+    const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) =>
+      Math.round(side * devicePixelRatio),
+    );
     if (width === canvas.width && height === canvas.height) context.reset();
     else Object.assign(canvas, { width, height });
     const fresh = this.layers.map(loaded);
@@ -49,7 +51,10 @@ export class Pane {
 
   /** A light line on a dark one shows on any picture. */
   outline(path) {
-    for (const [colour, width] of [["#0009", 3], ["#fffd", 1]]) {
+    for (const [colour, width] of [
+      ["#0009", 3],
+      ["#fffd", 1],
+    ]) {
       Object.assign(this.context, { strokeStyle: colour, lineWidth: width / this.scale });
       this.context.stroke(path);
     }

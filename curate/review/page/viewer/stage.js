@@ -81,7 +81,13 @@ function paint() {
   for (const pane of loupes) {
     const { clientWidth, clientHeight } = pane.canvas;
     if (!point) pane.context.reset();
-    else if (pane.paint({ scale, x: Math.round(clientWidth / 2 - point[0] * scale), y: Math.round(clientHeight / 2 - point[1] * scale) })) {
+    else if (
+      pane.paint({
+        scale,
+        x: Math.round(clientWidth / 2 - point[0] * scale),
+        y: Math.round(clientHeight / 2 - point[1] * scale),
+      })
+    ) {
       pane.outline(crosshair(point));
     }
   }

@@ -30,7 +30,8 @@ export function hintFor({ scene, view }) {
 const coverageOf = (scene) => loaded(scene.pictures?.["next-lamp"]);
 
 /** A mask belongs to the frame as it was shot, so it is painted there. */
-const showsRegistered = ({ view, registered }, frame) => frame.registered && view !== "mask" && (registered || view === "reflectance");
+const showsRegistered = ({ view, registered }, frame) =>
+  frame.registered && view !== "mask" && (registered || view === "reflectance");
 
 const layersOf = (frame, kinds, registered) =>
   kinds.filter((kind) => frame.pictures[kind]).map((kind) => frame.pictures[kind] + (registered ? frame.warp : ""));
@@ -58,10 +59,18 @@ function shadowPane(scene) {
 function comparePanes(frame) {
   const shift = frame.shift ? `, ${frame.shift.toFixed(1)} px off` : "";
   const changed = frame.registered || frame.pictures.mask;
-  const after = frame.fixable ? "After: what Fix would give" : changed ? "After: as training gets it" : "After: unchanged";
+  const after = frame.fixable
+    ? "After: what Fix would give"
+    : changed
+      ? "After: as training gets it"
+      : "After: unchanged";
   return [
     { frame, layers: layersOf(frame, ["edges"], false), caption: `Before: ${frame.name} as shot${shift}` },
-    { frame, layers: layersOf(frame, ["edges", "mask"], frame.registered || (frame.fixable && frame.shift)), caption: after },
+    {
+      frame,
+      layers: layersOf(frame, ["edges", "mask"], frame.registered || (frame.fixable && frame.shift)),
+      caption: after,
+    },
   ];
 }
 
@@ -95,10 +104,23 @@ export function stagePanes(shown) {
 export function loupePanes(shown) {
   const { scene, view, even } = shown;
   const frame = frameOf(scene, shown.frameId);
-  if (view === "compare") return comparePanes(frame).map((pane, index) => ({ ...pane, layers: pane.layers.slice(0, 1), caption: ["Before", "After"][index] }));
+  if (view === "compare")
+    return comparePanes(frame).map((pane, index) => ({
+      ...pane,
+      layers: pane.layers.slice(0, 1),
+      caption: ["Before", "After"][index],
+    }));
   if (view === "set") {
     const caption = `The original's pixels, at ${100 * originalZoom(scene)}%`;
-    return [{ frame, subject: `original ${frame.id}`, layers: [frame.pictures.original], caption, waiting: "Reading the original…" }];
+    return [
+      {
+        frame,
+        subject: `original ${frame.id}`,
+        layers: [frame.pictures.original],
+        caption,
+        waiting: "Reading the original…",
+      },
+    ];
   }
   const kind = view === "edges" ? "edges" : even && view !== "reflectance" ? "even" : "photo";
   const names = shortNames(scene);
@@ -121,7 +143,8 @@ const originalsPerPixel = (scene) => scene.frames[0].size[0] / scene.workingSize
 /** A small original is enlarged further, by a whole number so that its pixels stay square. */
 const originalZoom = (scene) => Math.ceil(3 / originalsPerPixel(scene));
 
-export const loupeScale = ({ scene, view }) => (view === "set" ? originalZoom(scene) * originalsPerPixel(scene) : LOUPE_SCALE);
+export const loupeScale = ({ scene, view }) =>
+  view === "set" ? originalZoom(scene) * originalsPerPixel(scene) : LOUPE_SCALE;
 
 const spotOf = (scene) => frameOf(scene, scene.worst).pictures.spot;
 
