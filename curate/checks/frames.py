@@ -41,7 +41,8 @@ def check_frames(
     measurements = [
         measured.get(number) or reference.measure(number, features(number))[0] for number in range(count)
     ]
-    rest = rest_pose([measurements[number].pose for number in trusted], reference.alignment, tolerance)
+    poses = [(measurements[number].pose, measurements[number].largest_error) for number in trusted]
+    rest = rest_pose(poses, reference.alignment, tolerance)
 
     qualities = {number: measurements[number].quality for number in trusted}
     results, lightings = [], list[Quality]()

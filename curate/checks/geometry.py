@@ -30,6 +30,15 @@ class Measurement:
     evidence: float = 0.0
     moved: list[Moved] = field(default_factory=list)
 
+    @property
+    def doubt(self) -> float:
+        """How many pixels of a shift may be the light's doing."""
+        return DOUBT * (1 - self.match)
+
+    @property
+    def largest_error(self) -> float:
+        return NOISE + 2 * self.doubt
+
 
 @dataclass(frozen=True)
 class FrameResult:
@@ -51,9 +60,8 @@ def geometry_result(seen: Measurement, rest: RestPose, tolerance: float) -> Fram
         return FrameResult(None, [_unmeasurable(seen)])
     pose = np.linalg.inv(rest.pose) @ seen.pose
     shift = distance(pose, IDENTITY, rest.landmarks)
-    doubt = DOUBT * (1 - seen.match)
     found, mask = [], None
-    if shift > tolerance + doubt:
+    if shift > tolerance + seen.doubt:
         reason = f"the camera moved by {shift:.1f} px, and the tolerance is {tolerance:g} px"
         found.append(Flag(flags.SHIFTED, shift, reason))
     elif shift < NOISE:
@@ -61,7 +69,7 @@ def geometry_result(seen: Measurement, rest: RestPose, tolerance: float) -> Fram
     if seen.moved:
         mask = own_mask(seen.moved, seen.pose, seen.shape)
         found.append(_moved_object(seen.moved, float(mask.mean())))
-    return FrameResult(pose, found, mask, shift > min(tolerance + doubt, NOISE + 2 * doubt))
+    return FrameResult(pose, found, mask, shift > min(tolerance + seen.doubt, seen.largest_error))
 
 
 def _unmeasurable(seen: Measurement) -> Flag:

@@ -38,9 +38,8 @@ class LiveCheck:
         """Judge a lit frame at the working size. Nothing is remembered until `keep`."""
         features = extract_features(photo.pixels, photo.clipped, photo.valid, photo.info.settings)
         seen, aligned = self._reference.measure(len(self._kept), features)
-        rest = rest_pose(
-            [one.pose for one in (*self._kept, seen)], self._reference.alignment, self._tolerance
-        )
+        poses = [(one.pose, one.largest_error) for one in (*self._kept, seen)]
+        rest = rest_pose(poses, self._reference.alignment, self._tolerance)
         earlier = [one.quality for one in self._kept]
         quality = quality_flags(seen.quality, earlier, [], earlier)
         found = geometry_result(seen, rest, self._tolerance).flags

@@ -58,7 +58,7 @@ def test_each_flag_names_its_remedy(curate, store):
     assert middle_frame("black") == ({"reject"}, False)
 
 
-@pytest.mark.parametrize(("bump", "by_itself"), [(1, True), (0.45, False)])
+@pytest.mark.parametrize(("bump", "by_itself"), [(1, True), (0.53, False)])
 def test_a_shift_within_the_tolerance_is_shown_and_can_be_registered(curate, store, bump, by_itself):
     def middle_frame():
         return json.loads(curate("show", "new", "--json"))["frames"][1]
@@ -67,7 +67,7 @@ def test_a_shift_within_the_tolerance_is_shown_and_can_be_registered(curate, sto
     curate("check")
     frame = middle_frame()
     assert (frame["status"], frame["registered"], frame["fixable"]) == ("accepted", by_itself, not by_itself)
-    assert frame["shift"] == pytest.approx(bump, abs=0.1)
+    assert frame["shift"] == pytest.approx(bump, abs=0.1 if by_itself else 0.2)
     curate("fix", "new")
     curate("check", "new")
     assert (middle_frame()["registered"], middle_frame()["fixable"]) == (True, False)

@@ -16,15 +16,22 @@ class RestPose(NamedTuple):
     """The points at which a shift is measured."""
 
 
-def rest_pose(poses: Iterable[np.ndarray | None], alignment: JointAlignment, tolerance: float) -> RestPose:
+def rest_pose(
+    poses: Iterable[tuple[np.ndarray | None, float]], alignment: JointAlignment, tolerance: float
+) -> RestPose:
     """Where the camera stood for most frames, given oldest first; on a tie, where it stood first.
 
-    It is the median of the largest group that agrees, so that no one frame's error becomes the scene's.
+    Each pose comes with its largest likely error. The result is the mean of the largest group that agrees,
+    without any frame that is further than that from the group's middle, whose shift is then measured in full.
     """
-    known = np.array([pose / pose[2, 2] for pose in poses if pose is not None])
-    if not alignment.members or not len(known):
+    measured = [(pose / pose[2, 2], error) for pose, error in poses if pose is not None]
+    if not alignment.members or not measured:
         return RestPose(IDENTITY, np.zeros((1, 2)))
+    known, errors = map(np.array, zip(*measured, strict=True))
     landmarks = alignment.landmarks()
     landed = np.array([carry(np.linalg.inv(pose), landmarks) for pose in known])
     near = np.array([((landed - one) ** 2).sum(2).mean(1) <= tolerance**2 for one in landed])
-    return RestPose(np.median(known[near[near.sum(1).argmax()]], axis=0), landmarks)
+    group = near[near.sum(1).argmax()]
+    apart = np.sqrt(((landed - np.median(landed[group], axis=0)) ** 2).sum(2).mean(1))
+    still = group & (apart <= errors)
+    return RestPose(known[still if still.any() else group].mean(0), landmarks)
