@@ -16,7 +16,7 @@ from train.data.datasets import layered_examples
 from train.evaluate.consistency import scene_consistency
 from train.tappen.fitting import draw, fit_trees
 from train.tappen.images import from_frames
-from train.tappen.learn import REAL_SHARE, synthetic_samples
+from train.tappen.learn import REAL_SHARE, split_renders, synthetic_samples
 from unshade.files import read_image, read_photo
 from unshade.image.resize import WORKING_SIDE, shrink
 from unshade.layers import Layers
@@ -31,7 +31,7 @@ CUES = {
     "colour": {"form": False, "propagation": False},
     "form": {"colour": False, "propagation": False},
     "both": {"propagation": False},
-    "both, with propagation": {},
+    "both, with propagation": {"propagation": True},
 }
 
 
@@ -90,7 +90,7 @@ def real_labels(surfaces=150, rounds=60):
     """Two small models, alike but for the real labels; every third scene is held out."""
     rng, shipped, scenes = np.random.default_rng(0), load_tappen(), list(real_scenes())
     held_out, training = scenes[1::3], scenes[::3] + scenes[2::3]
-    synthetic = synthetic_samples(surfaces, seed=0)
+    synthetic = synthetic_samples(split_renders(None, surfaces)[0], surfaces, seed=0)
     each = int(REAL_SHARE * sum(len(sample.paint) for sample in synthetic)) // (6 * len(training))
     real = [draw(way, each, rng) for scene in training for way in islice(from_frames(*scene), 6)]
     print(

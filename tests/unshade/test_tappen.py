@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from unshade import UnshadeError
 from unshade.tappen.contours import along_contours, betas
 from unshade.tappen.filters import CASCADES, SIMPLE, kernel
-from unshade.tappen.model import SHIPPED, Trees, load_tappen
+from unshade.tappen.model import SHIPPED, Compatibility, Trees, load_tappen
 from unshade.tappen.propagation import propagate
 from unshade.tappen.slides import colour_cosine
 from unshade.tappen.trees import vote
@@ -58,7 +58,8 @@ def test_overwhelming_and_contrary_evidence_stays_finite():
 def test_labels_spread_along_a_contour_and_not_over_flat_ground():
     image = np.ones((20, 20, 3), np.float32)
     image[:, 10:] = 0.4
-    view, compatibility = View.of(image, np.ones((20, 20), bool)), load_tappen().refined.compatibility
+    view = View.of(image, np.ones((20, 20), bool))
+    compatibility = Compatibility(offset=-0.05, magnitude=-0.1, orientation=0.37, overlap=3)
     across, along = betas(view, compatibility)
     assert along[5, 9] > 0.75 > across[5, 9] and along[5, 2] == across[5, 2] == 0.5
     evidence = np.full((20, 19), -0.3, np.float32)

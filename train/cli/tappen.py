@@ -13,9 +13,13 @@ def tappen_command(
         "runs/tappen"
     ),
     db: Annotated[Path | None, typer.Option(help="Also learn from the scenes in this store.")] = None,
+    synthetic: Annotated[
+        Path | None,
+        typer.Option(help="A set from `train synth`. Without one, up to 150 scenes are rendered."),
+    ] = None,
     surfaces: Annotated[
-        int, typer.Option(min=4, max=20_000, help="How many synthetic surfaces to make.")
-    ] = 1000,
+        int, typer.Option(min=4, max=20_000, help="How many surfaces to make, and views of renders to draw.")
+    ] = 600,
     seed: Annotated[int, typer.Option(min=0, help="Another seed makes other images.")] = 0,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a model already in --out.")] = False,
 ) -> None:
@@ -32,9 +36,11 @@ def tappen_command(
     real = RealScenes(Store.open(db, read_only=True)) if db else None
     for line in real.left_out if real else []:
         terminal.err.print(line)
-    scores = train_tappen(out, real=real, surfaces=surfaces, seed=seed, overwrite=overwrite)
+    scores = train_tappen(
+        out, synthetic=synthetic, real=real, surfaces=surfaces, seed=seed, overwrite=overwrite
+    )
     for score in scores:
-        line = f"{score.name:31} label error on held-out synthetic images {score.label_error:.4f}"
+        line = f"{score.name:31} LMSE on held-out renders {score.error:.4f}"
         if score.inconsistency is not None:
             line += f", inconsistency on held-out scenes {score.inconsistency:.3f}"
         terminal.out.print(line)

@@ -9,9 +9,13 @@ from numpy.random import Generator
 from train.tappen.boosting import adaboost, boost_trees
 from train.tappen.images import Labelled
 from train.tappen.simplex import minimise
+from unshade.image.gradients import shading_without
+from unshade.layers import Layers
+from unshade.metrics import lmse
 from unshade.tappen.contours import NO_CONTOUR, along_contours, contour_measures
 from unshade.tappen.filters import CASCADES, response
 from unshade.tappen.measures import measure
+from unshade.tappen.method import labelled_shading
 from unshade.tappen.model import Compatibility, Stump, Trees
 from unshade.tappen.slides import colour_cosine, normalised_derivative
 from unshade.tappen.view import View
@@ -86,8 +90,8 @@ def fit_agreement(ways: Sequence[Labelled]) -> Compatibility:
 
 
 def fit_compatibility(ways: Sequence[Labelled], evidence: Callable[[View], np.ndarray]) -> Compatibility:
-    """The function for beta under which propagation itself labels these images best."""
-    local = [evidence(way.view) for way in ways]
+    """The function for beta under which propagation gives these images the lowest LMSE."""
+    local, layer_error = [evidence(way.view) for way in ways], LayerError(ways)
 
     def compatibility(values: np.ndarray) -> Compatibility:
         return Compatibility(**dict(zip(Compatibility.model_fields, values.round(3).tolist(), strict=True)))
@@ -95,18 +99,37 @@ def fit_compatibility(ways: Sequence[Labelled], evidence: Callable[[View], np.nd
     def error(values: np.ndarray) -> float:
         trial = compatibility(values)
         paint = [along_contours(e, way.view, trial) for e, way in zip(local, ways, strict=True)]
-        return label_error(ways, paint)
+        return layer_error(paint)
 
-    start = np.array([-0.1, 0.1, 0.4, 2.0])
-    simplex = np.vstack([start, start + np.diag([0.1, 0.4, -0.15, 1.5])])
+    start = np.array([-0.2, 0, 0.35, 0.5])
+    simplex = np.vstack([start, start + np.diag([0.1, 0.4, -0.1, 0.7])])
     bounds = np.array([(-1, 1), (-2, 2), (-1, 1), (0, 20)])
-    return compatibility(minimise(error, simplex, bounds, evaluations=40))
+    return compatibility(minimise(error, simplex, bounds, evaluations=25))
 
 
-def label_error(ways: Sequence[Labelled], labels: Sequence[np.ndarray]) -> float:
-    """The weighted mean squared error of the shares of paint."""
-    errors = [float((way.weight * (x - way.paint) ** 2).sum()) for way, x in zip(ways, labels, strict=True)]
-    return sum(errors) / max(sum(float(way.weight.sum()) for way in ways), 1e-9)
+class LayerError:
+    """The mean LMSE of the layers that labels give. Each image's two views must follow one another."""
+
+    def __init__(self, ways: Sequence[Labelled]) -> None:
+        self.truths = {
+            index: (
+                x.view,
+                _layers(x.view, shading_without((x.paint, y.paint.T), x.view.log_grey, x.view.mask)),
+            )
+            for index, (x, y) in enumerate(zip(ways[::2], ways[1::2], strict=True))
+            if x.view.mask.mean() > 0.02
+        }
+
+    def __call__(self, labels: Sequence[np.ndarray]) -> float:
+        errors = []
+        for index, (view, truth) in self.truths.items():
+            shading = labelled_shading(view, (labels[2 * index], labels[2 * index + 1].T))
+            errors.append(lmse(_layers(view, shading), truth, view.mask))
+        return float(np.mean(errors))
+
+
+def _layers(view: View, log_shading: np.ndarray) -> Layers:
+    return Layers(np.exp(view.log_grey - log_shading), np.exp(log_shading))
 
 
 def _places(weight: np.ndarray, count: int, rng: Generator) -> tuple[np.ndarray, ...]:

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from train.data.crops.camera_flaws import photographed
+from train.data.crops.windows import gains, open_layers, tinted
+from train.data.views.synthetic import FramedRender
 from train.tappen.surfaces import IMAGE_SIDE, light_surface, make_surface, mondrian, paint_surface
 from unshade.image.colour import grey
 from unshade.image.gradients import Pair, both_inside, derivatives
@@ -17,6 +20,7 @@ from unshade.tappen.view import View, between, blur
 from unshade.weiss import frame_derivatives, median_of_valid
 
 FEWEST_LIGHTS = 3
+_RENDER_SIZE = (360, 240)
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,19 @@ def mixed_images(rng: Generator) -> list[Labelled]:
     return ways
 
 
+def rendered_images(files: Sequence[Path], rng: Generator) -> list[Labelled]:
+    """One of the renders, with new paint, under one or two of its lamps, as a camera would record it."""
+    layers = open_layers(files[rng.integers(len(files))])
+    scene = FramedRender(layers, _RENDER_SIZE, True, rng)
+    if scene.daylit and rng.random() < 0.6:  # or rooms, which have the most edges, would outweigh objects
+        return rendered_images(files, rng)
+    key, fill = rng.integers(scene.lamps, size=2).tolist()
+    shading = scene.shading(key) + np.float32(log_uniform(rng, 0.002, 0.03))
+    if rng.random() < 0.3:
+        shading += tinted(scene.shading(fill), gains(rng, 0.15) * log_uniform(rng, 0.05, 0.6))
+    return from_layers(*photograph(scene.paint, shading, rng), scene.valid > 0)
+
+
 def pure_images(rng: Generator) -> list[Labelled]:
     """The slides' training pair, shading lit from the right and paint under even light, as x and y views."""
     surface = make_surface(rng)
@@ -110,7 +127,7 @@ def photograph(reflectance: np.ndarray, shading: np.ndarray, rng: Generator) -> 
     image += (blur(image, 1.2) - image) * np.abs(rng.normal(0, [0.12, 0, 0.12])).astype(np.float32)
     image += log_uniform(rng, 1e-4, 8e-3) * np.exp(rng.normal(0, 0.3, 3), dtype=np.float32)  # flare
     if rng.random() < 0.35:
-        image = photographed(image, rng)
+        image = photographed(np.maximum(image, 0), rng)
     else:  # a RAW file from a tripod has only a fine grain
         grain = rng.standard_normal(image.shape, np.float32)
         grain = blur(grain + grain[..., 1:2] * rng.uniform(0, 2), rng.uniform(0.3, 0.7))

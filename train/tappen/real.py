@@ -15,7 +15,6 @@ from train.tappen.images import FEWEST_LIGHTS, from_frames
 from unshade.cli.terminal import progress_bar
 from unshade.errors import UnshadeError
 from unshade.metrics import lit_everywhere
-from unshade.tappen.model import TappenModel
 from unshade.tappen.options import TappenOptions
 
 _MOST_FRAMES, _MOST_HELD_OUT = 4, 12
@@ -57,15 +56,13 @@ class RealScenes:
                 samples += [draw(way, each, rng) for way in islice(from_frames(*self._read(scene)), views)]
         return samples
 
-    def inconsistency(self, model: TappenModel, options: TappenOptions) -> float | None:
+    def inconsistency(self, options: TappenOptions) -> float | None:
         """The mean over held-out scenes, or None without any."""
         scores = []
         for scene in self.held_out[:_MOST_HELD_OUT]:
             frames, valid = self._read(scene, _MOST_FRAMES)
             if lit_everywhere(frames, np.array(valid)).any():
-                found = scene_consistency(
-                    frames, np.array(valid), method="tappen", tappen=replace(options, model=model)
-                )
+                found = scene_consistency(frames, np.array(valid), method="tappen", tappen=options)
                 scores.append(found.inconsistency)
         return float(np.mean(scores)) if scores else None
 

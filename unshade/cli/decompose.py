@@ -58,6 +58,9 @@ def decompose(
     device: DeviceOption = None,
     no_colour: Annotated[bool, Option("--no-colour", help="Tappen: ignore changes of colour.")] = False,
     no_form: Annotated[bool, Option("--no-form", help="Tappen: ignore patterns of brightness.")] = False,
+    propagation: Annotated[
+        bool, Option("--propagation", help="Tappen: spread labels along contours, as --slides does.")
+    ] = False,
     no_propagation: Annotated[
         bool, Option("--no-propagation", help="Tappen: do not spread labels along contours.")
     ] = False,
@@ -83,7 +86,7 @@ def decompose(
 
     decomposer = make_decomposer(
         method, model, choose_encoding(encoding, force_encoding), coloured, solver, device, network, encoder,
-        no_colour=no_colour, no_form=no_form, no_propagation=no_propagation,
+        no_colour=no_colour, no_form=no_form, propagation=propagation, no_propagation=no_propagation,
         slides=slides, light=light, labels=labels,
     )  # fmt: skip
     failed = False

@@ -137,6 +137,8 @@ def make_decomposer(
         raise UnshadeError(f"{model} is a run of `train tappen`. Add --method tappen.")
     if network and not model:
         raise UnshadeError("--network names the code of a model of your own. Give its run with --model too.")
+    if tappen.get("propagation") and tappen.get("no_propagation"):
+        raise UnshadeError("--propagation contradicts --no-propagation. Leave one out.")
     options = None
     if method == Method.TAPPEN:
         from unshade.tappen import TappenOptions
@@ -144,7 +146,7 @@ def make_decomposer(
         options = TappenOptions(
             colour=not tappen.get("no_colour"),
             form=not tappen.get("no_form"),
-            propagation=not tappen.get("no_propagation"),
+            propagation=False if tappen.get("no_propagation") else tappen.get("propagation") or None,
             slides=bool(tappen.get("slides")),
             light=tappen.get("light"),
             model=model,

@@ -11,6 +11,9 @@ Measures = Iterator[tuple[str, np.ndarray]]
 
 UNKNOWN_LIGHT = -1.0
 _TINY = np.float32(1e-3)
+_CELL = 4
+_REACHES = {"nearby": 1.5, "regional": 10.0}
+_POOLED = {"colour for edge", "hue edge", "sharpness", "width", "abruptness", "brightness"}
 _NEAR, _FAR = np.ones((5, 5), np.uint8), np.ones((11, 11), np.uint8)
 
 
@@ -21,6 +24,7 @@ def measure(view: View, *, colour: bool, form: bool) -> dict[str, np.ndarray]:
         maps.update(_surroundings(view, maps["brightness"]))
     if colour:
         maps.update(_colour(view))
+    maps.update(_context(view, maps))
     return maps
 
 
@@ -91,6 +95,28 @@ def _colour(view: View) -> Measures:
     yield "fading", (tied[0] * tint[0] + tied[1] * tint[1]) * unit
     yield "hue tied to brightness", np.abs(tied[0] * tint[1] - tied[1] * tint[0]) * unit
     yield "hue edge", np.abs(smooth[0] * tint[1] - smooth[1] * tint[0]) * unit
+
+
+def _context(view: View, maps: dict[str, np.ndarray]) -> Measures:
+    """Means over the edges around. A painted region has many that look like paint and a plain one few."""
+    height, width = view.inside.shape
+    coarse = (-(-width // _CELL), -(-height // _CELL))
+
+    def cells(values: np.ndarray) -> np.ndarray:
+        return cv2.resize(values, coarse, interpolation=cv2.INTER_AREA)
+
+    # Dark edges are mostly noise.
+    lit = view.inside * np.minimum(np.exp(maps["brightness"]) * np.float32(10), 1)
+    edges = lit * np.minimum(view.gradient[2], np.float32(0.15)) ** 2
+    pooled = {"edges": (cells(edges), cells(lit))}
+    if "colour edge" in maps:
+        pooled["colour noise"] = cells(lit * maps["colour step"]), pooled["edges"][1]
+    for name in _POOLED & maps.keys():
+        pooled[name] = cells(edges * maps[name]), pooled["edges"][0]
+    for name, (total, weight) in sorted(pooled.items()):
+        for reach, sigma in _REACHES.items():
+            mean = blur(total, sigma) / (blur(weight, sigma) + np.float32(1e-6))
+            yield f"{reach} {name}", cv2.resize(mean, (width, height))
 
 
 def _opponent(colour: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

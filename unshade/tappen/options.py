@@ -17,8 +17,8 @@ class TappenOptions:
     """Take a change of chromaticity as evidence of paint."""
     form: bool = True
     """Take evidence from the pattern of brightness around a derivative."""
-    propagation: bool = True
-    """Spread confident labels along contours."""
+    propagation: bool | None = None
+    """Spread confident labels along contours. By default only the version of the slides does."""
     slides: bool = False
     """Run the method as published, rather than the refined default."""
     light: float | None = None

@@ -1,13 +1,16 @@
 """An image as the classifiers see it. They judge x derivatives; a transposed view gives them the others."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
 import numpy as np
 
 from unshade.image.colour import grey
-from unshade.image.levels import DARK_FRACTION, white_level
+from unshade.image.levels import white_level
+
+_DARKEST = 0.004
+"""Pixels below this share of white are raised to it, since their logarithm is mostly noise."""
 
 
 def blur(image: np.ndarray, sigma: float) -> np.ndarray:
@@ -36,15 +39,20 @@ class View:
         planes = np.maximum(planes, 1e-4, dtype=np.float32, order="C")
         brightness = grey(np.moveaxis(planes, 0, 2))
         light = None if light_degrees is None else -float(np.radians(light_degrees))
-        return cls(
-            np.log(np.maximum(brightness, DARK_FRACTION)), np.sqrt(planes / (3 * brightness)), mask, light
-        )
+        return cls(np.log(np.maximum(brightness, _DARKEST)), np.sqrt(planes / (3 * brightness)), mask, light)
 
     def both_ways(self) -> tuple["View", "View"]:
         """This view, and the one whose x derivatives are the transpose of this one's y derivatives."""
         light = None if self.light is None else np.pi / 2 - self.light
         colour = np.stack([cv2.transpose(plane) for plane in self.colour])
         return self, View(cv2.transpose(self.log_grey), colour, self.mask.T.copy(), light)
+
+    def halved(self) -> "View":
+        """At half the size. It keeps only the pixels that lie wholly inside the mask."""
+        size = (self.mask.shape[1] + 1) // 2, (self.mask.shape[0] + 1) // 2
+        planes = [*(3 * self.colour**2 * np.exp(self.log_grey)), self.mask.astype(np.float32)]
+        *image, cover = (cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in planes)
+        return replace(View.of(cv2.merge(image), cover > 0.99), light=self.light)
 
     @cached_property
     def inside(self) -> np.ndarray:

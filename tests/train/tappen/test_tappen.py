@@ -57,7 +57,7 @@ def test_what_stays_under_every_light_is_paint_and_what_changes_is_shading():
     assert first.weight[10, [9, 19]].all() and not first.weight[:5].any()
 
 
-def test_training_learns_from_accepted_real_training_scenes_only(tmp_path):
+def test_training_learns_from_accepted_real_training_scenes_only(tmp_path, renders):
     store, out = Store.open(tmp_path / "scenes.db", create=True), tmp_path / "model"
     checked_scene(store, "pair", frames=2, split="train")
     with pytest.raises(UnshadeError, match="3 or more frames"):
@@ -67,11 +67,11 @@ def test_training_learns_from_accepted_real_training_scenes_only(tmp_path):
     checked_scene(store, "made up", split="train", virtual=True)
     store.decide([checked_scene(store, "bad", split="train")], "rejected")
     real = RealScenes(store)
-    scores = train_tappen(out, real=real, surfaces=4)
+    scores = train_tappen(out, synthetic=renders, real=real, surfaces=4)
 
     assert len(real.left_out) == 2
     assert load_tappen(out).trained_on == sorted(frame.sha256 for frame in used.frames)
-    assert len({score.inconsistency for score in scores}) == 3 and scores[-1].label_error < 0.25
+    assert len({score.inconsistency for score in scores}) == 4 and scores[-1].error < 0.1
     assert read_image(out / "filters.png").std() > 0.1
     image = read_image(out / "examples.png")[:128, :128]
     own = decompose(image, "tappen", tappen=TappenOptions(model=out)).shading

@@ -66,14 +66,14 @@ class SyntheticViews:
         )
         return shading + log_uniform(rng, 0.15, 1) * gains(rng, 0.15)
 
-    def _scene(self, size: Size, rng: Generator) -> "_Scene":
+    def _scene(self, size: Size, rng: Generator) -> "FramedRender":
         layers = open_layers(self.files[rng.integers(len(self.files))])
         if not layers.get("daylight", torch.ones(1)).any() and rng.random() < _REDRAWN:
             return self._scene(size, rng)
-        return _Scene(layers, size, self.augment, rng)
+        return FramedRender(layers, size, self.augment, rng)
 
     def _surrounded(
-        self, scene: "_Scene", images: list[np.ndarray], lamps: np.ndarray, rng: Generator
+        self, scene: "FramedRender", images: list[np.ndarray], lamps: np.ndarray, rng: Generator
     ) -> "_Layers":
         """Fills in what shows no object: with a mask, another scene, the sky or darkness."""
         mask, reflectance, weight = np.ones_like(scene.valid), scene.paint, scene.valid
@@ -118,7 +118,7 @@ class _Layers(NamedTuple):
     weight: np.ndarray
 
 
-class _Scene:
+class FramedRender:
     """One framing and one paint job of a stored render. A set from elsewhere may lack some of its layers."""
 
     def __init__(self, layers: dict[str, Tensor], size: Size, varied: bool, rng: Generator) -> None:
@@ -177,7 +177,7 @@ class _Scene:
         )
 
 
-def _mixed(scene: _Scene, key: int, in_set: bool, rng: Generator) -> np.ndarray:
+def _mixed(scene: FramedRender, key: int, in_set: bool, rng: Generator) -> np.ndarray:
     """The scene under one lamp and often a weaker second, each of its own colour."""
     lamps = (
         {int(rng.integers(scene.lamps)): log_uniform(rng, 0.08, 1)}
