@@ -94,7 +94,7 @@ def mixed_images(rng: Generator) -> list[Labelled]:
 
 def rendered_images(files: Sequence[Path], rng: Generator) -> list[Labelled]:
     """One of the renders, with new paint, under one or two of its lamps, as a camera would record it."""
-    layers = open_layers(files[rng.integers(len(files))])
+    layers = open_layers(files[int(rng.integers(len(files)))])
     scene = FramedRender(layers, _RENDER_SIZE, True, rng)
     if scene.daylit and rng.random() < 0.6:  # or rooms, which have the most edges, would outweigh objects
         return rendered_images(files, rng)

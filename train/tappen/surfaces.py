@@ -46,7 +46,7 @@ def make_surface(rng: Generator) -> Surface:
 def paint_surface(surface: Surface, rng: Generator, plain: float = 0.3) -> np.ndarray:
     """Linear reflectance at the image's size."""
     uv = np.dstack([_X, _Y]) + 0.03 * surface.normals[..., :2]
-    uv, reflectance = np.float32(uv * rng.uniform(0.8, 1.2)), np.empty((SIDE, SIDE, 3), np.float32)
+    uv, reflectance = (uv * rng.uniform(0.8, 1.2)).astype(np.float32), np.empty((SIDE, SIDE, 3), np.float32)
     for number in np.unique(surface.objects):
         reflectance[surface.objects == number] = inked(uv[surface.objects == number], rng, plain)
     return shrink(reflectance, IMAGE_SIDE).clip(0.01, 0.95)
