@@ -69,8 +69,8 @@ def reading(work):
 
 def library_call(device):
     image, model = cv2.resize(lighting(0), (1280, 720)), unshade.load_model(device=device)
-    best = min(seconds(lambda: unshade.decompose(image, model=model, solver=True)) for _ in range(4))
-    print(f"unshade.decompose of 1280x720 with the solver, {device}: {best * 1e3:.0f} ms")
+    best = min(seconds(lambda: unshade.decompose(image, model=model)) for _ in range(4))
+    print(f"unshade.decompose of 1280x720, {device}: {best * 1e3:.0f} ms")
 
 
 if __name__ == "__main__":

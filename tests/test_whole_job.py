@@ -40,9 +40,8 @@ def test_shoot_check_train_decompose(run, tmp_path):
 
 @pytest.mark.parametrize("package", ["capture", "curate", "train", "unshade"])
 def test_a_command_starts_without_the_heavy_libraries(package):
-    script = (
-        f"import sys, {package}.cli; print(*{{'torch', 'numba', 'mitsuba', 'gphoto2'}} & set(sys.modules))"
-    )
+    heavy = {"torch", "numba", "huggingface_hub", "gphoto2"}
+    script = f"import sys, {package}.cli; print(*{heavy} & set(sys.modules))"
     assert not subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip()
 
 

@@ -10,7 +10,8 @@ from safetensors.torch import load_file, save_file
 import unshade
 from unshade import UnshadeError, decompose
 from unshade.metrics import lmse
-from unshade.models.model import SHIPPED
+from unshade.models.card import ModelCard
+from unshade.models.model import SHIPPED, Model
 from unshade.render import render_scene
 
 METHODS = ["net", "tappen", "retinex"]
@@ -29,7 +30,10 @@ def picture(height=48, width=64, seed=0):
 def test_layers_are_finite_and_multiply_back(method, size, exposure, offset):
     image = (picture(*size) - np.float32(offset)) * np.float32(exposure)
     layers = decompose(image, method)
-    assert layers.reflectance.shape == image.shape and layers.shading.shape == (*size, 1)
+    assert layers.reflectance.shape == image.shape and layers.shading.shape == (
+        *size,
+        3 if method == "net" else 1,
+    )
     assert layers.reflectance.dtype == layers.shading.dtype == np.float32
     assert np.isfinite(layers.reflectance).all() and (layers.shading > 0).all()
     np.testing.assert_allclose(layers.reflectance * layers.shading, image, rtol=1e-5)
@@ -59,11 +63,11 @@ def test_exposure_goes_to_the_shading():
 
 
 @pytest.mark.parametrize(
-    "options", [{"coloured": True}, {"solver": True}, {"coloured": True, "solver": True}]
+    "options", [{"coloured": False}, {"solver": True}, {"coloured": False, "solver": True}]
 )
 def test_options_of_the_network_keep_the_product(options):
     layers = decompose(picture(), **options)
-    assert layers.shading.shape[2] == (3 if "coloured" in options else 1)
+    assert layers.shading.shape[2] == (1 if "coloured" in options else 3)
     np.testing.assert_allclose(layers.reflectance * layers.shading, picture(), rtol=1e-5)
 
 
@@ -116,6 +120,10 @@ def test_help_and_completion_see_every_public_name():
 
 
 @pytest.mark.parametrize("axis", [0, 1])
-def test_a_small_picture_and_its_mirror_image_are_split_alike(axis):
-    ours, mirrored = (decompose(x, coloured=True).shading for x in (picture(), np.flip(picture(), axis)))
+def test_the_gates_network_splits_a_small_picture_and_its_mirror_image_alike(axis):
+    torch.manual_seed(0)
+    model = Model.untrained(ModelCard("default", "gates"), torch.device("cpu"))
+    torch.nn.init.normal_(model.network.head.weight, std=0.1)
+    pictures = picture(), np.flip(picture(), axis)
+    ours, mirrored = (decompose(x, model=model, coloured=True).shading for x in pictures)
     np.testing.assert_allclose(np.flip(mirrored, axis), ours, rtol=1e-3)

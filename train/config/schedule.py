@@ -9,10 +9,10 @@ from unshade.errors import UnshadeError
 from unshade.models.card import SolverSettings
 
 _PAPER_STEPS = 1_500_000
-_STEPS_PER_SECOND = 2.5
+_STEPS_PER_SECOND = 1.2
 """A laptop's pace, by which a time budget sets the learning rate and the number of renders."""
 _FEWEST_RENDERS, _MOST_RENDERS = 12, 2000
-_SECONDS_PER_RENDER = 4
+_SECONDS_PER_RENDER = 2
 _WARM_UP = 0.03
 _DECAY = 0.6
 _LEAST_TRAINING = 0.1
@@ -71,7 +71,7 @@ def _length(steps: int | None, seconds: float | None) -> float:
 def _adapted(recipe: Recipe, options: Options, length: float) -> Recipe:
     if options.pretrained:
         # Large steps would knock a trained model further than a short run can bring it back.
-        gentleness = min(0.5, max(0.05, length / 20_000))
+        gentleness = min(0.5, max(0.1, length / 20_000))
         recipe = replace(recipe, first_share=0.05, learning_rate=recipe.learning_rate * gentleness)
         if gentleness < 0.25:
             recipe = replace(recipe, frozen_norms=True, kept_start=0.5)
@@ -98,7 +98,7 @@ def _suitable_steps(scenes: int, pretrained: bool) -> int:
 
 
 def _renders(steps: float, seconds: float | None) -> int:
-    """Up to a quarter of a run goes to rendering, the first time."""
-    wanted = min(steps / 60, (seconds or inf) / _SECONDS_PER_RENDER / 4)
+    """Up to a sixth of a run goes to rendering, the first time."""
+    wanted = min(steps / 15, (seconds or inf) / _SECONDS_PER_RENDER / 6)
     fewest = _FEWEST_RENDERS if steps >= 200 else 3
     return round(min(max(wanted, fewest), _MOST_RENDERS))

@@ -61,6 +61,15 @@ def vector_error(error: Tensor, weight: Tensor) -> Tensor:
     return _mean((error.square().sum(1, keepdim=True) + 1e-4).sqrt(), weight)
 
 
+def contrast_error(error: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
+    """For each image, the share by which the truth's contrast is weakened or strengthened.
+
+    A network that is unsure hedges towards the mean, which other losses reward and which washes colours out.
+    """
+    truth = _centred(truth, weight, max(truth.shape[2:]))
+    return _robust(_mean(error * truth, weight) / (_mean(truth * truth, weight) + 0.02), 0.05)
+
+
 def level_error(error: Tensor, weight: Tensor) -> Tensor:
     """For each image, the size of its mean error."""
     return _robust(_mean(error, weight))

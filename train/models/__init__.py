@@ -17,7 +17,7 @@ from unshade.models.model import Model, load_model, read_card
 
 __all__ = ["Batch", "ParameterGroup", "Recipe", "Stage", "Terms", "Trainable", "muon_and_adam"]
 
-DEFAULT_ARCHITECTURE = "gates"
+DEFAULT_ARCHITECTURE = "context"
 """What the default recipe trains from scratch."""
 _BUILT_IN: dict[str, type[Trainable]] = {
     "context": TrainableContextNet,

@@ -13,7 +13,14 @@ from train.data.batches import Stage
 from train.data.views import ViewBatches, Views
 from train.data.views.real import write_targets
 from train.engine.optimisers import ParameterGroup, muon_and_adam
-from train.losses.logarithmic import brightness_weight, level_error, pyramid_error, slope_error, vector_error
+from train.losses.logarithmic import (
+    brightness_weight,
+    contrast_error,
+    level_error,
+    pyramid_error,
+    slope_error,
+    vector_error,
+)
 from train.models.trainable import Terms, Trainable
 from unshade.devices import mixed_precision
 from unshade.image.gradients import derivatives
@@ -35,7 +42,7 @@ class TrainableContextNet(ContextNet, Trainable):
         real_batch=1,
         first_share=0.7,
         learning_rate=3e-3,
-        loss_weights={"synthetic": 1, "colour": 0.7, "level": 0.15, "real": 0.4, "pair": 0.3},
+        loss_weights={"synthetic": 1, "colour": 0.7, "level": 0.25, "real": 0.4, "pair": 0.3},
     )
 
     def parameter_groups(self) -> list[ParameterGroup]:
@@ -67,8 +74,10 @@ class TrainableContextNet(ContextNet, Trainable):
         grey = 3 * slope_error((slopes[0], slopes[1]), weight, each=True) + pyramid_error(error, weight)
         half = avg_pool2d(weight, 2)
         grey = grey + 0.15 * pyramid_error(avg_pool2d(found.rough - truth[:, :1], 2), half)
-        miss = _hue(reflectance) - _hue(truth)
+        hues, true_hues = (avg_pool2d(logs[:, 1:], 2) for logs in (reflectance, truth))
+        miss = _unit_colours(hues) - _unit_colours(true_hues)
         colour = 4 * vector_error(miss, half) + 0.6 * pyramid_error(3 * miss, half)
+        colour = colour + 0.8 * contrast_error(hues - true_hues, true_hues, half)
         terms = {}
         if count:
             terms["synthetic"], terms["colour"] = grey[:count].mean(), colour[:count].mean()
@@ -82,7 +91,7 @@ class TrainableContextNet(ContextNet, Trainable):
         return terms
 
 
-def _hue(logs: Tensor) -> Tensor:
-    """Unit RGB vectors at half the size, whose difference is the angle between two colours."""
-    shares = chromaticity(avg_pool2d(logs[:, 1:], 2))
+def _unit_colours(axes: Tensor) -> Tensor:
+    """Unit RGB vectors, whose difference is the angle between two colours."""
+    shares = chromaticity(axes)
     return shares * shares.square().sum(1, keepdim=True).rsqrt()

@@ -100,10 +100,12 @@ class SyntheticViews:
             # The sky has no reflectance, and a neutral one looks least wrong.
             bright = 0.1 * (scene.outside[lamps].max() > 0)
             reflectance, weight = reflectance + 0.7 * gap, np.maximum(weight, bright * (scene.cover < 1))
-        if rng.random() < 0.07:
+        if rng.random() < 0.13:
             intruder = _lamp_or_border(scene.size, rng)
             for image in images:
-                image[intruder] = white_of(image) * (1.5 if intruder[0, 0] else log_uniform(rng, 2, 300))
+                image[intruder] = white_of(image) * (
+                    rng.uniform(0.9, 2) if intruder[0, 0] else log_uniform(rng, 2, 300)
+                )
             reflectance, weight = (
                 np.where(intruder[..., None], 0.85, reflectance),
                 np.where(intruder, 0.05, weight),
@@ -222,7 +224,7 @@ def _usable(image: np.ndarray, rng: Generator) -> np.ndarray:
 
 def _lamp_or_border(size: Size, rng: Generator) -> np.ndarray:
     shape = np.zeros(size[::-1], np.uint8)
-    if rng.random() < 0.4:
+    if rng.random() < 0.6:
         cv2.rectangle(shape, (0, 0), size, 1, max(2, round(size[0] * rng.uniform(0.02, 0.16))))
     else:
         centre, radius = (size * rng.uniform(0.2, 0.8, 2)).astype(int), size[1] * rng.uniform(0.03, 0.12)

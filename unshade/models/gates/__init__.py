@@ -1,4 +1,4 @@
-"""GateNet, a small network that labels derivatives. Models of format 1 and the default recipe are these."""
+"""GateNet, a small network that labels derivatives. Format 1's default recipe made these."""
 
 from unshade.models.gates.network import GateNet
 
