@@ -147,6 +147,9 @@ class FramedRender:
         paint = paler(paint, min(1, rng.uniform(0.45, 1.6)))
         if rng.random() < 0.4:
             paint = 0.9 * cv2.pow(paint / 0.9, rng.uniform(0.8, 1.5))
+        if rng.random() < 0.4:  # black plastic, steel and lacquer are commoner than the renderer makes them
+            darkness = cv2.pow(_triple(np.maximum.reduce(cv2.split(paint))), 3)
+            paint = paint * (darkness + 1e-12) / (darkness + log_uniform(rng, 0.06, 0.25) ** 3) * 0.88 + 0.12 * paint
         if rng.random() < 0.3 * bold:
             paint = two_toned(paint, rng)
         if rng.random() < 0.25 * bold:
