@@ -64,7 +64,7 @@ def same(one, other):
 
 
 # The paper's pair loss flattens what stage 1 has learnt, until it has run for far longer than a test can.
-@pytest.mark.parametrize(("recipe", "steps", "stage"), [("gates", 50, 2), ("paper", 100, 1)])
+@pytest.mark.parametrize(("recipe", "steps", "stage"), [("gates", 70, 2), ("paper", 100, 1)])
 def test_a_short_run_lowers_held_out_error(options, tmp_path, recipe, steps, stage):
     run = tmp_path / "run"
     state = train_hybrid(from_scratch(options, recipe, steps), run).state

@@ -75,6 +75,11 @@ def level_error(error: Tensor, weight: Tensor) -> Tensor:
     return _robust(_mean(error, weight))
 
 
+def level_change(error: Tensor, weight: Tensor) -> Tensor:
+    """How far apart the mean errors of two images are."""
+    return _robust(_mean(error, weight).diff()[0], 0.02)
+
+
 def slope_error(errors: Pair, weight: Tensor, each: bool = False) -> Tensor:
     """The size of errors in x and y derivatives, over the batch or for `each` image."""
     along_x, along_y = (_mean(_robust(e, 0.01), w) for e, w in zip(errors, both_inside(weight), strict=True))

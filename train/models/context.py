@@ -16,6 +16,7 @@ from train.engine.optimisers import ParameterGroup, muon_and_adam
 from train.losses.logarithmic import (
     brightness_weight,
     contrast_error,
+    level_change,
     level_error,
     pyramid_error,
     slope_error,
@@ -42,11 +43,12 @@ class TrainableContextNet(ContextNet, Trainable):
         real_batch=1,
         first_share=0.7,
         learning_rate=3e-3,
-        loss_weights={"synthetic": 1, "colour": 0.7, "level": 0.25, "real": 0.4, "pair": 0.3},
+        loss_weights={"synthetic": 1, "colour": 0.7, "level": 0.25, "steady": 1, "real": 0.4, "pair": 0.3},
     )
 
     def parameter_groups(self) -> list[ParameterGroup]:
-        heads = [self.gate_head.weight, self.stem.set.weight, self.fine_stem.set.weight]
+        # Muon would even out the steps of these, of which some should stay near zero.
+        heads = [self.get_parameter(f"{name}.weight") for name in ("gate_head", "stem.set", "fine_stem.set")]
         rest = [parameter for parameter in self.parameters() if not any(parameter is head for head in heads)]
         return [*muon_and_adam(rest), ParameterGroup(heads, rate=3)]
 
@@ -82,6 +84,8 @@ class TrainableContextNet(ContextNet, Trainable):
         if count:
             terms["synthetic"], terms["colour"] = grey[:count].mean(), colour[:count].mean()
             terms["level"] = level_error(error[:count], weight[:count]).mean()
+        if batch.twin:
+            terms["steady"] = level_change(error[count - 2 : count], weight[count - 2 : count])
         if count < len(image):
             terms["real"] = (grey + 0.5 * colour)[count:].mean()
             first, second = reflectance[count::2, :1], reflectance[count + 1 :: 2, :1]

@@ -7,6 +7,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from train.data.batches import Stage
+from train.data.views.disturbed import disturbed
 from train.data.views.real import RealViews
 from train.data.views.synthetic import SyntheticViews
 from train.data.views.view import View
@@ -24,6 +25,8 @@ _SHAPES = {
 _ZOOMS = {1: 0.6, 0.75: 0.27, 0.5: 0.13}
 _SETS = 0.25
 """The share of synthetic views that are several lightings of one scene."""
+_TWINS = 0.6
+"""The share of batches in which a view appears twice."""
 _UNENCODED = 0.17
 """The share of views that are learnt without the encoder, which is not always to be had."""
 
@@ -37,6 +40,8 @@ class Views(NamedTuple):
     """The size of the network's coarse view, as a share of the largest that the crop allows."""
     encoded: Tensor
     """(B,): which of them the encoder is shown."""
+    twin: bool
+    """Whether the last synthetic view is a disturbed copy of the one before it."""
 
 
 class ViewBatches:
@@ -50,8 +55,11 @@ class ViewBatches:
         size = 2 * round(wide * self.crop / 2), 2 * round(tall * self.crop / 2)
         counts = [rng.choice([2, 3, 4, 4, 4]) if rng.random() < _SETS else 1 for _ in range(self.sizes[0])]
         views = [self.synthetic.draw(size, count, rng) for count in sorted(counts, reverse=True)]
+        if twin := counts.count(1) > 1 and rng.random() < _TWINS:
+            views[-1] = disturbed(views[-2], rng)
         views += [view for _ in range(self.sizes[1]) for view in self.real.pair(size, rng)]
         zoom = float(rng.choice(list(_ZOOMS), p=list(_ZOOMS.values())))
-        return Views(
-            View.stack(views), len(counts), zoom, torch.from_numpy(rng.random(len(views)) > _UNENCODED)
-        )
+        encoded = rng.random(len(views)) > _UNENCODED
+        if twin:
+            encoded[len(counts) - 1] = encoded[len(counts) - 2]
+        return Views(View.stack(views), len(counts), zoom, torch.from_numpy(encoded), twin)

@@ -19,7 +19,7 @@ from unshade.render.patterns import log_uniform
 
 _REDRAWN = 0.35
 """How often a studio scene is passed over, because rooms take longer to learn."""
-_WARM = np.float32([1, 0, -1.3])
+_WARM = np.array([1, 0, -1.3], np.float32)
 """The way in which the log colour of a light moves as its temperature falls."""
 
 
@@ -30,7 +30,7 @@ class SyntheticViews:
     def draw(self, size: Size, frames: int, rng: Generator) -> View:
         """One photograph, or the blend of several `frames` that are lit differently."""
         scene = self._scene(size, rng)
-        lamps = np.resize(rng.permutation(scene.lamps), frames)
+        lamps = np.resize(rng.permutation(scene.lamps), frames).tolist()
         if not self.augment:
             images, mask, reflectance, weight = (
                 [scene.lit(lamp) for lamp in lamps],
@@ -73,7 +73,7 @@ class SyntheticViews:
         return FramedRender(layers, size, self.augment, rng)
 
     def _surrounded(
-        self, scene: "FramedRender", images: list[np.ndarray], lamps: np.ndarray, rng: Generator
+        self, scene: "FramedRender", images: list[np.ndarray], lamps: list[int], rng: Generator
     ) -> "_Layers":
         """Fills in what shows no object: with a mask, another scene, the sky or darkness."""
         mask, reflectance, weight = np.ones_like(scene.valid), scene.paint, scene.valid
@@ -100,16 +100,6 @@ class SyntheticViews:
             # The sky has no reflectance, and a neutral one looks least wrong.
             bright = 0.1 * (scene.outside[lamps].max() > 0)
             reflectance, weight = reflectance + 0.7 * gap, np.maximum(weight, bright * (scene.cover < 1))
-        if rng.random() < 0.13:
-            intruder = _lamp_or_border(scene.size, rng)
-            for image in images:
-                image[intruder] = white_of(image) * (
-                    rng.uniform(0.9, 2) if intruder[0, 0] else log_uniform(rng, 2, 300)
-                )
-            reflectance, weight = (
-                np.where(intruder[..., None], 0.85, reflectance),
-                np.where(intruder, 0.05, weight),
-            )
         return _Layers(images, mask, reflectance.astype(np.float32), weight.astype(np.float32))
 
 
@@ -149,7 +139,10 @@ class FramedRender:
             paint = 0.9 * cv2.pow(paint / 0.9, rng.uniform(0.8, 1.5))
         if rng.random() < 0.4:  # black plastic, steel and lacquer are commoner than the renderer makes them
             darkness = cv2.pow(_triple(np.maximum.reduce(cv2.split(paint))), 3)
-            paint = paint * (darkness + 1e-12) / (darkness + log_uniform(rng, 0.06, 0.25) ** 3) * 0.88 + 0.12 * paint
+            paint = (
+                paint * (darkness + 1e-12) / (darkness + log_uniform(rng, 0.06, 0.25) ** 3) * 0.88
+                + 0.12 * paint
+            )
         if rng.random() < 0.3 * bold:
             paint = two_toned(paint, rng)
         if rng.random() < 0.25 * bold:
@@ -223,16 +216,6 @@ def _usable(image: np.ndarray, rng: Generator) -> np.ndarray:
     brightest = np.maximum.reduce(cv2.split(image))
     usable = brightest < 0.98 * brightest.max() if rng.random() < 0.6 else np.ones(image.shape[:2], bool)
     return usable & (swell(image, rng, 5) < 1) if rng.random() < 0.08 else usable
-
-
-def _lamp_or_border(size: Size, rng: Generator) -> np.ndarray:
-    shape = np.zeros(size[::-1], np.uint8)
-    if rng.random() < 0.6:
-        cv2.rectangle(shape, (0, 0), size, 1, max(2, round(size[0] * rng.uniform(0.02, 0.16))))
-    else:
-        centre, radius = (size * rng.uniform(0.2, 0.8, 2)).astype(int), size[1] * rng.uniform(0.03, 0.12)
-        cv2.circle(shape, centre.tolist(), round(radius), 1, -1)
-    return shape > 0
 
 
 def _triple(plane: np.ndarray) -> np.ndarray:

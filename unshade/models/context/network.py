@@ -109,9 +109,9 @@ class ContextNet(Network):
         gate, offset, strength, *cast = _enlarged(rough, logs).split(1, 1)
         shading = gate.sigmoid() * (logs[:, :1] + 1.2) * mask + offset
         strength = (0.04 * (strength - 2.5).sigmoid() + 5e-5) / zoom * mask
-        lacking = [found - own for found, own in zip(slopes, derivatives(shading), strict=True)]
+        along_x, along_y = map(torch.sub, slopes, derivatives(shading))
         solved = shading + integrate(
-            *lacking, weights, _ITERATIONS, Anchor(torch.zeros_like(shading), strength)
+            along_x, along_y, weights, _ITERATIONS, Anchor(torch.zeros_like(shading), strength)
         )
         # The light's colour is a broad cast, a share of each pixel's colour, and a tint of the shadows.
         share, local, shadowed = tint.split(2, 1)

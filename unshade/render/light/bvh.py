@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit
 
 _WIDTH, _LEAF, _BINS, _DEEPEST = 8, 4, 12, 512
+_ROOT = 1 << 30  # stands for node 0, since a child of 0 is an empty leaf
 _FAR = np.float32(1e30)
 _compiled = njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
 
@@ -66,7 +67,7 @@ def _enclose(boxes: np.ndarray, start: int, end: int, union: np.ndarray) -> None
 @_compiled
 def _split(boxes: np.ndarray, order: np.ndarray, start: int, end: int, work: np.ndarray) -> int:
     """Partition the triangles where the surface area heuristic is lowest, and give the border."""
-    axis, low, span, stride = 0, 0.0, 0.0, 1 + (end - start) // 256
+    axis, low, span, stride = 0, np.float32(0), np.float32(0), 1 + (end - start) // 256
     for k in range(3):
         least, most = _FAR, -_FAR
         for i in range(start, end, stride):
@@ -167,14 +168,14 @@ def _traverse(
         ix, iy, iz = one / (dx or tiny), one / (dy or tiny), one / (dz or tiny)
         # Where in a node the planes lie that this ray enters by; it leaves by the opposite ones.
         x, y, z = 24 * (ix < 0), 8 + 24 * (iy < 0), 16 + 24 * (iz < 0)
-        stack[0], entries[0], top = (1 << 30), zero, int(limit > 0)
+        stack[0], entries[0], top = _ROOT, zero, int(limit > 0)
         while top:
             top -= 1
             child = stack[unsigned(top)]
             if entries[unsigned(top)] >= limit:
                 continue
             if child > 0:
-                node = child & ((1 << 30) - 1)
+                node = child & (_ROOT - 1)
                 at = 48 * node
                 for c in range(_WIDTH):
                     enter = max(
@@ -194,10 +195,10 @@ def _traverse(
                     stack[unsigned(top)], entries[unsigned(top)] = children[unsigned(node), c], near[c]
                     top += near[c] < _FAR
                 for i in range(first, first if any_hit else top - 1):  # the nearest goes on top
-                    i, last = unsigned(i), unsigned(top - 1)
-                    if entries[i] < entries[last]:
-                        stack[i], stack[last] = stack[last], stack[i]
-                        entries[i], entries[last] = entries[last], entries[i]
+                    this, last = unsigned(i), unsigned(top - 1)
+                    if entries[this] < entries[last]:
+                        stack[this], stack[last] = stack[last], stack[this]
+                        entries[this], entries[last] = entries[last], entries[this]
                 continue
             for slot in range(-child >> 3, (-child >> 3) + (-child & 7)):  # Moeller and Trumbore's test
                 s = unsigned(slot)

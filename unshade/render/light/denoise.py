@@ -1,5 +1,7 @@
 """Smooths traced light along surfaces, never across a crease or an outline."""
 
+from functools import reduce
+
 import numpy as np
 
 from unshade.render.stage import dot
@@ -28,7 +30,7 @@ class SurfaceFilter:
     def __call__(self, light: np.ndarray, passes: int) -> np.ndarray:
         """`light` is (..., H, W)."""
         for number, weights in enumerate(self.weights[:passes]):
-            light = sum(w * near for w, near in zip(weights, _neighbours(light, 2**number), strict=True))
+            light = reduce(np.add, map(np.multiply, weights, _neighbours(light, 2**number)))
         return light
 
 

@@ -139,7 +139,7 @@ class _Painter:
     def leaf(self, patch: Patch) -> np.ndarray:
         if patch.material.picture is not None:
             return self._own(patch)
-        green = np.float32([0.5, 1, 0.25]) * tint(self.rng, 0.3) * log_uniform(self.rng, 0.07, 0.35)
+        green = np.array([0.5, 1, 0.25], np.float32) * tint(self.rng, 0.3) * log_uniform(self.rng, 0.07, 0.35)
         return green * grain(patch.xy, self.rng, 0.15, 0.3 / patch.step)
 
     def metal(self, patch: Patch) -> np.ndarray:
@@ -162,8 +162,12 @@ class _Painter:
             return self._textured(texture, xy, log_uniform(rng, 0.6, 2), patch.step) * log_uniform(
                 rng, 0.5, 1.15
             )
-        brown = np.exp(np.float32([0, -0.55, -1.2]) * rng.uniform(0.5, 1.6)) * log_uniform(rng, 0.1, 0.65)
-        return brown.astype(np.float32) * grain(xy * np.float32([1, 0.1]), rng, rng.uniform(0.05, 0.3), 400)
+        brown = np.exp(np.array([0, -0.55, -1.2], np.float32) * rng.uniform(0.5, 1.6)) * log_uniform(
+            rng, 0.1, 0.65
+        )
+        return brown.astype(np.float32) * grain(
+            xy * np.array([1, 0.1], np.float32), rng, rng.uniform(0.05, 0.3), 400
+        )
 
     def _one_of(self, patch: Patch, weights: dict[Callable[[Patch], np.ndarray], float]) -> np.ndarray:
         shares = np.cumsum(list(weights.values()))
@@ -175,7 +179,7 @@ class _Painter:
             return self._textured(material.picture, patch.uv, 1, border=cv2.BORDER_WRAP) * tint(
                 self.rng, 0.05
             )
-        return np.float32(material.colour) * tint(self.rng, 0.02) * log_uniform(self.rng, 0.75, 1.4)
+        return np.array(material.colour, np.float32) * tint(self.rng, 0.02) * log_uniform(self.rng, 0.75, 1.4)
 
     def _white(self, patch: Patch) -> np.ndarray:
         return colour(self.rng, self.rng.uniform(0.68, 0.9), self.rng.choice([0.003, 0.01, 0.04]))
@@ -208,7 +212,9 @@ class _Painter:
         )
 
     def _grass(self, patch: Patch) -> np.ndarray:
-        green = np.float32([0.65, 1, 0.25]) * tint(self.rng, 0.2) * log_uniform(self.rng, 0.08, 0.25)
+        green = (
+            np.array([0.65, 1, 0.25], np.float32) * tint(self.rng, 0.2) * log_uniform(self.rng, 0.08, 0.25)
+        )
         return green * grain(patch.xy, self.rng, 0.25, 0.7 / patch.step) * grain(patch.xy, self.rng, 0.15, 8)
 
     def _planks(self, patch: Patch) -> np.ndarray:
@@ -226,7 +232,9 @@ class _Painter:
         )
 
     def _bricks(self, patch: Patch) -> np.ndarray:
-        clay = np.exp(np.float32([0, -0.9, -1.3]) * self.rng.uniform(0, 1.2)) * self.rng.uniform(0.2, 0.5)
+        clay = np.exp(np.array([0, -0.9, -1.3], np.float32) * self.rng.uniform(0, 1.2)) * self.rng.uniform(
+            0.2, 0.5
+        )
         coat, scale = clay * grain(patch.xy, self.rng, 0.15), self.rng.uniform(1, 2.5)
         mortar = colour(self.rng, self.rng.uniform(0.2, 0.6), 0.04)
         return self._laid(
@@ -270,5 +278,5 @@ class _Painter:
         """An 8-bit sRGB texture, `repeats` times in each unit of `uv`, blurred for samples `step` apart."""
         while len(texture) * repeats * step > 2 and min(texture.shape[:2]) > 8:
             texture = cv2.pyrDown(texture)
-        at = uv @ np.diag(np.float32([repeats * texture.shape[1], -repeats * texture.shape[0]]))
+        at = uv @ np.diag(np.array([repeats * texture.shape[1], -repeats * texture.shape[0]], np.float32))
         return _LINEAR.take(sampled(texture, at, border))

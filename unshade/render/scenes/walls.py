@@ -80,10 +80,10 @@ def wall(rng: Generator, assets: Assets, style: Style, half: float, windows: int
     if style.cornice:
         built.shape += _cornice(style, half)
     for add in (_door, _pillar, _pictures, _pictures, _shelf):
-        x = rng.uniform(-half + 0.5, half - 0.5)
-        if rng.random() < 0.4 and built.is_free(x - 0.55, x + 0.55):
-            built.shape += placed(add(rng, assets, style), at=(x, 0, 0))
-            built.taken.append((x - 0.5, x + 0.5))
+        at = rng.uniform(-half + 0.5, half - 0.5)
+        if rng.random() < 0.4 and built.is_free(at - 0.55, at + 0.55):
+            built.shape += placed(add(rng, assets, style), at=(at, 0, 0))
+            built.taken.append((at - 0.5, at + 0.5))
     return built
 
 
