@@ -80,7 +80,14 @@ def test_the_label_map_shows_paint_white_and_shading_black():
 def test_every_cue_and_the_light_change_the_result(slides):
     image = IMAGE * np.exp(np.random.default_rng(0).normal(0, 0.1, (*X.shape, 1)), dtype=np.float32)
     image[:, 60:, 0] *= 1.3
-    changes = [{}, {"colour": False}, {"form": False}, {"propagation": not slides}, {"light": 0}, {"light": 90}]
+    changes = [
+        {},
+        {"colour": False},
+        {"form": False},
+        {"propagation": not slides},
+        {"light": 0},
+        {"light": 90},
+    ]
     results = {tappen_shading(image, WHOLE, TappenOptions(slides=slides, **c)).tobytes() for c in changes}
     assert len(results) == len(changes)
 

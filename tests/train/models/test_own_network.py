@@ -92,11 +92,15 @@ class Unusual(Trainable):
 def test_a_network_chooses_its_batches_terms_optimisers_and_scale(shot, renders, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "unusual", sys.modules[__name__])
     options = Options(db=shot, synthetic=renders, steps=8, network="unusual:Unusual")
-    folder = train_hybrid(options, tmp_path / "run").folder
+    training = train_hybrid(options, tmp_path / "run")
+    folder = training.folder
     start, middle, end = map(load_file, (folder.start_model, folder.first_stage_model, folder.model))
     assert {name for name in start if not torch.equal(start[name], end[name])} == {"light", "tall.weight"}
     np.testing.assert_allclose(np.load(folder.prepared / "2.npy"), middle["light"].numpy() + 5)
-    assert "miss 2" in folder.report.read_text()
+    assert [list(terms) for _, terms in training.state.losses] == [
+        ["miss 1", "ignored"],
+        ["miss 2", "ignored"],
+    ]
     image = np.ones((9, 7, 3), np.float32)
     layers = unshade.decompose(image, model=unshade.load_model(folder.path, network=Unusual), coloured=True)
     np.testing.assert_allclose(layers.shading[4, 4], end["light"].exp().flatten(), rtol=1e-5)

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
+import cv2
 import numpy as np
-import torch
 from numpy.random import Generator
 from torch import Tensor
-from torch.nn.functional import avg_pool2d
 
 from train.data.batches import Stage
 from train.data.crops.windows import gains, open_layers, paler, recoloured, tinted
@@ -15,13 +14,15 @@ from train.data.views.synthetic import SyntheticViews
 from train.data.views.view import Framing, Size, View, planes
 from unshade.cli.terminal import progress_bar
 from unshade.devices import mixed_precision
-from unshade.models.logs import floored_log
-from unshade.models.network import Network
+from unshade.image.colour import grey
+from unshade.models.logs import FLOOR
+from unshade.models.model import Model
 from unshade.render.patterns import log_uniform
+from unshade.sets.decomposition import MOST_AT_ONCE, working_reflectance
+from unshade.sets.frames import SetFrame, spread
 
 _LONG_SIDE = 3
 """The most that a target's long side may be, as a multiple of the recipe's crop."""
-_MOST_FRAMES = 18
 _DOUBT = 0.08
 """The local disagreement, in log reflectance, at which a target counts half."""
 
@@ -36,28 +37,32 @@ def write_targets(stage: Stage) -> None:
         for scene in bar.track(scenes, description="finding each scene's reflectance"):
             layers = open_layers(scene.path)
             level = _level(layers, scene, stage.recipe.crop)
-            some = slice(None, None, -(-len(scene.frames) // _MOST_FRAMES))
-            frames = layers[f"frames{level}"][some].to(model.device).permute(0, 3, 1, 2).float().contiguous()
-            with mixed_precision(model.device):
-                found = _estimate(model.network, frames, layers[f"valid{level}"][some, None].to(frames))
-            write_layers(
-                _target(stage.folder, scene), {"target": found[0].permute(1, 2, 0).half().cpu().numpy()}
+            some = spread(range(len(scene.frames)), MOST_AT_ONCE)
+            frames, valid = (
+                layers[f"frames{level}"][some].float().numpy(),
+                layers[f"valid{level}"][some].numpy(),
             )
+            with mixed_precision(model.device):
+                write_layers(_target(stage.folder, scene), {"target": _estimate(model, frames, valid)})
 
 
-@torch.no_grad()
-def _estimate(network: Network, frames: Tensor, valid: Tensor) -> Tensor:
-    """Reflectance and weight (1, 4, H, W). It is sure where the scene and its mirror image come out alike."""
-    one, other = (
-        network.predict_set(frames, valid),
-        network.predict_set(frames.flip(3), valid.flip(3)).flip(3),
-    )
-    apart = floored_log(one.mean(1, keepdim=True)) - floored_log(other.mean(1, keepdim=True))
-    mean, square = (avg_pool2d(x, 15, 1, 7, count_include_pad=False) for x in (apart, apart * apart))
+def _estimate(model: Model, frames: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    """Reflectance and weight (H, W, 4). It is sure where the scene and its mirror image come out alike."""
+    if not valid.any():
+        return np.zeros((*valid.shape[1:], 4), np.float16)
+
+    def reflectance(way: int) -> np.ndarray:
+        pairs = zip(frames[:, :, ::way], valid[:, :, ::way], strict=True)
+        shown = [SetFrame(pixels, np.zeros_like(mask), mask) for pixels, mask in pairs]
+        return working_reflectance(shown, model=model)[:, ::way]
+
+    one, other = reflectance(1), reflectance(-1)
+    apart = np.log((grey(one) + FLOOR) / (grey(other) + FLOOR))
+    mean, square = (cv2.blur(values, (15, 15)) for values in (apart, apart * apart))
     # What one frame alone has seen is no better known than the student knows it.
-    witnesses = (valid.sum(0, keepdim=True) - 1).clamp(0, 3) / 3
-    weight = witnesses.sqrt() / (1 + (square - mean * mean) / _DOUBT**2)
-    return torch.cat([((one + other) / 2).clamp(0, 4), weight], 1)
+    witnesses = (valid.sum(0) - 1).clip(0, 3) / 3
+    weight = np.sqrt(witnesses) / (1 + (square - mean * mean) / _DOUBT**2)
+    return np.dstack([((one + other) / 2).clip(0, 4), weight]).astype(np.float16)
 
 
 def _target(folder: Path, scene: RealScene) -> Path:
