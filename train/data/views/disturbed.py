@@ -24,14 +24,9 @@ def disturbed(view: View, rng: Generator) -> View:
             for layer, fill in zip(layers, fills, strict=True)
         ]
     elif draw < 0.9:
-        lamp, fills = (
-            _lamp(height, width, rng),
-            (white * log_uniform(rng, 1, rng.choice([10, 1000])), None, 0.85, 0.05),
-        )
-        layers = [
-            layer if fill is None else layer.masked_fill(lamp, fill)
-            for layer, fill in zip(layers, fills, strict=True)
-        ]
+        lamp, (image, mask, reflectance, weight) = _lamp(height, width, rng), layers
+        image = image.masked_fill(lamp, white * log_uniform(rng, 1, rng.choice([10, 1000])))
+        layers = [image, mask, reflectance.masked_fill(lamp, 0.85), weight.masked_fill(lamp, 0.05)]
     return View(*layers)
 
 
