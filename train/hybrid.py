@@ -73,7 +73,8 @@ def _set_up(
     known = set(read_card(folder.start_model, own_network=True).trained_on)
     if seen := [scene.name for scene in snapshot.real_scenes(held_out=True) if known & set(scene.frames)]:
         err.print(
-            f"warning: the starting model trained on {', '.join(seen)}, so its held-out scores are too good"
+            f"warning: the starting model was already trained on {', '.join(seen)}, so "
+            "the held-out scores will look better than they should"
         )
     _note_in_store(folder, record, {"recipe": record.schedule.recipe.name})
     return folder, record

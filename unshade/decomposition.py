@@ -105,7 +105,7 @@ def _check_options(method: str, for_net: bool, for_tappen: bool) -> None:
         raise UnshadeError(f"there is no method {method!r}: choose from {', '.join(Method)}")
     if for_net and method != "net":
         raise UnshadeError(
-            f"model, coloured and solver belong to the method net, not {method}: leave them out"
+            f"`model`, `coloured` and `solver` are only for the method net, not {method}: leave them out"
         )
     if for_tappen and method != "tappen":
         raise UnshadeError(f"Tappen's options do not apply to the method {method}: leave them out")

@@ -29,8 +29,9 @@ def check(
 ) -> None:
     """Check the scenes that you name, or else every unchecked scene.
 
-    Clean scenes are accepted and flagged ones wait in review. A person's decision is never changed.
-    It then lists the scenes that you named, or else every scene. --json always lists every scene.
+    Clean scenes are accepted, and those with a serious flag wait in review. A person's decision is never
+    changed. The command ends by listing the scenes that you named, or every scene if you named none or
+    gave --json.
 
     Example: curate check --tolerance 0.5
     """
@@ -56,7 +57,7 @@ def check(
 
 
 def fix(scenes: OptionalScenes = None, db: DbOption = DEFAULT_DB) -> None:
-    """Register shifted frames and mask what moved.
+    """Line shifted frames up with the others, and mask objects that moved.
 
     A frame that then passes the checks is accepted. If you name no scene, it tries every misaligned scene
     in review. No original is changed.
@@ -74,7 +75,9 @@ def fix(scenes: OptionalScenes = None, db: DbOption = DEFAULT_DB) -> None:
 
 
 def review(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1; 0 takes any that is free.")] = 0,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The port to listen on, at 127.0.0.1. 0 takes a free one.")
+    ] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page in the browser.")] = True,
     db: DbOption = DEFAULT_DB,
 ) -> None:
@@ -95,7 +98,7 @@ def _print_checked(checked: "Sequence[Scene]", everything: "Sequence[Outline]") 
     report.print_outlines(everything)
     if any(outline.waiting for outline in everything):
         report.say(
-            "Next: `curate fix` registers shifts and masks moved objects, and `curate review` shows the rest."
+            "Next: `curate fix` aligns frames and masks moved objects, and `curate review` shows the rest."
         )
 
 

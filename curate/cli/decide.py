@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 FramesOption = Annotated[
     list[str] | None,
-    typer.Option("--frame", metavar="NAME", help="Only this frame. Give it again for more."),
+    typer.Option("--frame", metavar="NAME", help="Only the frame with this file name. Repeatable."),
 ]
 
 
@@ -42,11 +42,12 @@ def reject(
     misaligned: Annotated[
         bool,
         typer.Option(
-            "--misaligned", help="Every scene in review that is shifted, unmeasurable or has a moved object."
+            "--misaligned",
+            help="Reject every scene in review that is flagged shifted, moved-object or unmeasurable.",
         ),
     ] = False,
     misaligned_frames: Annotated[
-        bool, typer.Option("--misaligned-frames", help="Only the frames at fault in those scenes.")
+        bool, typer.Option("--misaligned-frames", help="Reject only the frames that have those flags.")
     ] = False,
     db: DbOption = DEFAULT_DB,
 ) -> None:
@@ -56,7 +57,8 @@ def reject(
     """
     if bool(scenes) + misaligned + misaligned_frames != 1 or (frames and not scenes):
         raise UnshadeError(
-            "name the scenes to reject, or else give either --misaligned or --misaligned-frames alone"
+            "name the scenes to reject, or else give one of --misaligned and --misaligned-frames, "
+            "with no scene and no --frame"
         )
     store = open_store(db)
     if scenes:
@@ -87,11 +89,9 @@ def redo(db: DbOption = DEFAULT_DB) -> None:
 
 def tag(
     scenes: Scenes,
-    add: Annotated[
-        list[str] | None, typer.Option(metavar="TAG", help="A tag to add. Give it again for more.")
-    ] = None,
+    add: Annotated[list[str] | None, typer.Option(metavar="TAG", help="A tag to add. Repeatable.")] = None,
     remove: Annotated[
-        list[str] | None, typer.Option(metavar="TAG", help="A tag to remove. Give it again for more.")
+        list[str] | None, typer.Option(metavar="TAG", help="A tag to remove. Repeatable.")
     ] = None,
     db: DbOption = DEFAULT_DB,
 ) -> None:

@@ -90,7 +90,7 @@ def export(
 ) -> None:
     """Write the accepted scenes as plain folders.
 
-    They are registered and linear, with masks, splits, a manifest and a data-set card.
+    The frames are aligned and in linear light. Masks, splits, a manifest and a data-set card come with them.
 
     Example: curate export dataset
     """

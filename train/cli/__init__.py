@@ -26,32 +26,41 @@ def hybrid(
     run: Annotated[
         Path | None, Option("--out", help="The run's folder. [default: the next in runs/]")
     ] = None,
-    recipe: Annotated[RecipeName, Option(help="`paper` is the method as published.")] = RecipeName.default,
+    recipe: Annotated[
+        RecipeName, Option(help="How to train: our default, or the method as published.")
+    ] = RecipeName.default,
     steps: Annotated[
         int | None, Option(min=2, help="The number of steps, over both stages together.")
     ] = None,
     minutes: Annotated[
-        float | None, Option(min=0.01, help="End after this much time, preparing and the report included.")
+        float | None, Option(min=0.01, help="End after this much time, including setup and the report.")
     ] = None,
     from_scratch: Annotated[
-        bool, Option("--from-scratch", help="Do not start from the shipped model.")
+        bool, Option("--from-scratch", help="Start from random weights instead of the shipped model.")
     ] = False,
     start: Annotated[Path | None, Option(help="Start from this run's model.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the stopped run in --out.")] = False,
     synthetic: SyntheticOption = None,
     encoding: EncodingOption = None,
     snapshot: Annotated[
-        Path | None, Option(help="Train on a pack or on another run's snapshot folder, in place of a store.")
+        Path | None,
+        Option(help="Train on a file from `train pack`, or on a run's snapshot folder, not a store."),
     ] = None,
-    data: Annotated[Data, Option(help="Which data to learn from, for an ablation.")] = Data.both,
+    data: Annotated[Data, Option(help="Learn from both kinds of data, or from only one.")] = Data.both,
     solver: Annotated[
         bool | None,
-        Option(help="Smooth real images' reflectance with the bilateral solver. [default: by recipe]"),
+        Option(
+            help="Smooth real images' reflectance with the bilateral solver. "
+            "[default: only with --recipe paper]"
+        ),
     ] = None,
     solver_settings: Annotated[
-        Path | None, Option(help="Use the solver, with the settings that `train tune-solver` wrote here.")
+        Path | None, Option(help="Use the solver, with this solver.json from `train tune-solver`.")
     ] = None,
-    network: NetworkOption = None,
+    network: Annotated[
+        str | None,
+        Option(help="The network to train: context, gates, paper, or your own as module:Class."),
+    ] = None,
     config: Annotated[
         Path | None, Option(help="A TOML file that sets the learning rate, crop, batch and loss weights.")
     ] = None,

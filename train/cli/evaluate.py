@@ -36,7 +36,8 @@ def evaluate_command(
         typer.Option(help="A run of `train hybrid` or `train tappen` to score. Repeatable."),
     ] = None,
     network: Annotated[
-        list[str] | None, typer.Option(help="The module:Class of a --model of your own. Repeatable.")
+        list[str] | None,
+        typer.Option(help="The module:Class of a --model that has a network of your own. Repeatable."),
     ] = None,
     results: Annotated[
         list[Path] | None, typer.Option(help="A folder of another tool's layers. Repeatable.")
@@ -51,7 +52,10 @@ def evaluate_command(
         int | None, typer.Option(min=1, help="Score only this many cases, evenly spread.")
     ] = None,
     encoded: Annotated[
-        bool, typer.Option("--encoded", help="Score true layers on sRGB values, as Sintel tables often do.")
+        bool,
+        typer.Option(
+            "--encoded", help="Compare layers in sRGB values, not linear ones, as Sintel tables often do."
+        ),
     ] = False,
     solver: Annotated[
         bool | None,
@@ -133,5 +137,5 @@ def tune_solver_command(
         terminal.out.print(f"{values}{score:7.2f}  {', '.join(marks)}".rstrip())
     terminal.out.print(f"{'without the solver':39}{search.unsolved:7.2f}")
     if out:
-        terminal.out.print(f"Use the best with: unshade decompose PHOTO --out layers --model {out}")
-        terminal.out.print(f"Train with it by: train hybrid --solver-settings {out / SETTINGS_FILE}")
+        terminal.out.print(f"Use the best settings: unshade decompose PHOTO --out layers --model {out}")
+        terminal.out.print(f"Train with them: train hybrid --solver-settings {out / SETTINGS_FILE}")

@@ -11,7 +11,7 @@ from unshade.cli.terminal import out
 
 def synth_command(
     folder: Annotated[Path, Argument(help="Where the set goes. Scenes already there are kept.")],
-    scenes: Annotated[int, Option(min=2, max=999_999, help="How many to render.")] = 200,
+    scenes: Annotated[int, Option(min=2, max=999_999, help="How many scenes the set should have.")] = 200,
     assets: Annotated[
         Path | None,
         Option(
@@ -29,7 +29,8 @@ def synth_command(
     from train.data.renders import render_set
     from unshade.render import Assets
 
-    out.print(f"{folder} holds {len(render_set(folder, scenes, seed, assets=Assets(assets)))} scenes.")
+    rendered = render_set(folder, scenes, seed, assets=Assets(assets))
+    out.print(f"The first {len(rendered)} scenes of seed {seed} are in {folder}.")
 
 
 def assets_command(

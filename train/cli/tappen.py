@@ -18,12 +18,15 @@ def tappen_command(
         typer.Option(help="A set from `train synth`. Without one, up to 150 scenes are rendered."),
     ] = None,
     surfaces: Annotated[
-        int, typer.Option(min=4, max=20_000, help="How many surfaces to make, and views of renders to draw.")
+        int,
+        typer.Option(
+            min=4, max=20_000, help="Train on this many simple surfaces, and as many views of renders."
+        ),
     ] = 600,
-    seed: Annotated[int, typer.Option(min=0, help="Another seed makes other images.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="The seed of the training images.")] = 0,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a model already in --out.")] = False,
 ) -> None:
-    """Learn the classifiers and compatibilities of `--method tappen`, and draw the chosen filters.
+    """Train a model for `unshade decompose --method tappen`, and draw the filters that it chose.
 
     \b
     Example:

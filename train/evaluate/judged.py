@@ -17,11 +17,13 @@ from unshade.metrics import Judgements, disagreements, whdr
 def iiw_protocol(photographs: list[Photograph], chosen_by: str) -> Protocol:
     rules = [
         f"Photographs: {chosen_by}, decoded from sRGB, at their own size.",
-        "WHDR, in per cent: decided comparisons with a positive score between opaque points; the RGB mean at "
-        "[int(y*H), int(x*W)]; a ratio within 1.1 is equal. Weighted in each image, then mean and median.",
-        "Linear is the benchmark's definition (Bell et al. 2014). "
-        "sRGB is the same on the encoded reflectance, "
-        "as some papers report it, and is several points lower. Check which one a published figure uses.",
+        "WHDR is the weighted percentage of people's judgements that a reflectance contradicts. A judgement "
+        "counts if it has an answer and a positive weight, and both its points are opaque. A point's value "
+        "is the RGB mean at [int(y*H), int(x*W)], and two are equal if their ratio is within 1.1. "
+        "The table gives the mean and the median over the photographs.",
+        "The linear columns follow the benchmark's definition (Bell et al. 2014). The sRGB columns score "
+        "the sRGB-encoded reflectance, as some papers do, which gives figures several points lower. "
+        "Check which one a published figure uses.",
     ]
     cases = [
         Case(p.name, [p.name], partial(content_hashes, [p.image]), partial(_read, p)) for p in photographs
@@ -32,7 +34,7 @@ def iiw_protocol(photographs: list[Photograph], chosen_by: str) -> Protocol:
 def _read(photograph: Photograph) -> Trial:
     judgements = photograph.judgements()
     if not len(judgements.weights):
-        raise Unscorable("no comparison that counts")
+        raise Unscorable("it has no usable judgement")
     image = read_image(photograph.image)
     return Trial([image], None, partial(_scores, judgements), marked=partial(_marked, judgements))
 

@@ -38,9 +38,11 @@ def mit_protocol(examples: list[Example]) -> Protocol:
     rules = [
         "Input: diffuse.png, linear, at its own size, with the object's mask. "
         "Layers are scored grey and linear.",
-        "LMSE: whole windows of 20 px at steps of 10, masked, one scale a window, over the truth's energy; "
-        "the mean of the two layers, then of objects (Grosse et al. 2009).",
-        "si-MSE: one least-squares scale for each layer, against the files' values from 0 to 1.",
+        "LMSE (Grosse et al. 2009): the squared error inside the mask, in whole windows of 20 px at steps of "
+        "10, each with its own scale. It is divided by the truth's sum of squares, and averaged over the two "
+        "layers and then over the objects.",
+        "si-MSE: the mean squared error after one least-squares scale for each layer, "
+        "with the truth's values running from 0 to 1.",
         FIDELITY_RULE,
         "Retinex's two thresholds were chosen on MIT objects, as the benchmark does.",
     ]
@@ -57,8 +59,9 @@ def layered_protocol(examples: list[Example], encoded: bool) -> Protocol:
         _SOURCES[kind],
         f"Images are at their own size, and methods get no mask. Scores are on {values}: "
         "reflectance in RGB, shading in grey.",
-        "si-MSE: one least-squares scale for each layer. si-LMSE: the same in windows of a tenth of the "
-        "long side, at half-window steps, not normalised. Then the mean of images.",
+        "si-MSE: the mean squared error after one least-squares scale for each layer. si-LMSE: the same in "
+        "windows of a tenth of the long side, at half-window steps, and not divided by the truth's sum of "
+        "squares. Both are averaged over the images.",
         FIDELITY_RULE,
     ]
     cases = [_case(example, partial(_window_scores, encoded=encoded)) for example in examples]

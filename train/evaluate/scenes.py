@@ -21,7 +21,7 @@ def store_protocol(store: Store, split: str) -> Protocol:
     scenes = [s for s in accepted if split in ("all", "train" if s.split == "train" else "test")]
     if not scenes:
         raise UnshadeError(
-            f"{store.path.name} has no {_SPLITS[split]} scene to score: accept more with `curate`, "
+            f"{store.path.name} has no {_SPLITS[split]} scene to score: accept more in `curate review`, "
             "or try --split all"
         )
     notes = []
@@ -33,12 +33,12 @@ def store_protocol(store: Store, split: str) -> Protocol:
     rules = [
         "Input: each accepted frame, registered and masked, linear, "
         f"at a long side of at most {LONG_SIDE} px.",
-        "MPRE: the mean si-MSE of frame i against its shading times the reflectance of frame j, "
-        "over all i and j.",
-        "On log grey reflectance, less each frame's mean, "
-        f"where every frame has {LIT_FRACTION:.0%} of its 99th "
-        "percentile: spread is the mean deviation across frames, contrast the deviation of their mean, and "
-        "inconsistency spread over contrast. Then the mean of scenes.",
+        "MPRE: frame i is rebuilt from its own shading and the reflectance of frame j. "
+        "The si-MSE of that is averaged over all i and j.",
+        "Spread is each pixel's standard deviation across the frames, averaged over the picture. Contrast is "
+        "the standard deviation of the frames' mean. Inconsistency is spread divided by contrast.",
+        "Those three are taken on log grey reflectance, after subtracting each frame's mean, where every "
+        f"frame reaches {LIT_FRACTION:.0%} of its 99th percentile. Each score is averaged over the scenes.",
         "A flat reflectance is perfect on MPRE and spread: read them with contrast, "
         "and with a score on true layers.",
     ]

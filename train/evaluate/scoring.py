@@ -53,7 +53,7 @@ class Report:
         """Which row is best, and whether its lead is more than the choice of cases could give it."""
         best, second = self.ranking()[:2]
         column, leads = self.protocol.ranked_by, self._ranked_scores(second) - self._ranked_scores(best)
-        said = f"From one photograph, {best.name} scores best on {column}."
+        said = f"Of the methods that see one photograph, {best.name} scores best on {column}."
         if len(leads) < 2 or not np.isfinite(leads).all():
             return said
         margin, figure = 2 * leads.std(ddof=1) / math.sqrt(len(leads)), score_of(column).figure

@@ -95,7 +95,7 @@ def _drawn(folder: Path, ids: Path | None, count: int) -> list[Photograph]:
     drawn = [chosen[index] for index in np.random.default_rng(0).permutation(len(chosen))[:count]]
     judged = [photograph for photograph in drawn if len(photograph.judgements().weights)]
     if not judged:
-        raise UnshadeError("none of these photographs has a comparison that counts: choose others")
+        raise UnshadeError("none of these photographs has a usable judgement: choose others with --ids")
     return judged
 
 

@@ -150,9 +150,11 @@ def _starting_model(options: Options) -> Model:
     cpu, paper = torch.device("cpu"), options.recipe == RecipeName.paper
     settings = (options.config or {}).get("network", {})
     if not isinstance(settings, dict):
-        raise UnshadeError("[network] in the --config file holds settings: name a class with --network")
+        raise UnshadeError(
+            "`network` in the --config file must be a table of settings: to choose the network, use --network"
+        )
     if options.start and (paper or options.from_scratch):
-        raise UnshadeError("--from-scratch and --recipe paper start from nothing: leave --start out")
+        raise UnshadeError("--from-scratch and --recipe paper start from random weights: leave --start out")
     if paper and options.network:
         raise UnshadeError("--recipe paper trains the paper's network: leave it out, or leave --network out")
     if not options.pretrained:

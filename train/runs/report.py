@@ -67,7 +67,7 @@ def write_report(
     before, moment = (folder.start_model, "training") if pretrained else (folder.first_stage_model, "stage 2")
     models = {f"before {moment}": load(before), f"after {moment}": load(folder.model)}
     scores = ["LMSE", "inconsistency", "contrast"] if has_scenes else ["LMSE"]
-    needed = "the falls in LMSE and inconsistency must add up to" if has_scenes else "it must fall by"
+    needed = "the falls in LMSE and inconsistency must add up to" if has_scenes else "LMSE must fall by"
     margin = f"To beat the starting model, {needed} at least {100 * LEAST_GAIN:g} %."
     first_stage = state.before_real().step
     write_page(
@@ -115,7 +115,7 @@ def _pictures(frames: list[np.ndarray], valid: np.ndarray, models: dict[str, Mod
         rows.append(
             [
                 *row,
-                Picture.of(f"the scene's own, from {len(frames)} lights", own, np.logical_or.reduce(valid)),
+                Picture.of(f"reflectance from all {len(frames)} lights", own, np.logical_or.reduce(valid)),
             ]
         )
     return rows

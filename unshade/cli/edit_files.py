@@ -96,7 +96,9 @@ def _colour(name: str) -> np.ndarray:
     try:
         return srgb_to_linear(np.array(ImageColor.getrgb(name)[:3]) / 255)
     except ValueError:
-        raise UnshadeError(f"--colour {name!r} is no colour. Give one such as teal or '#b03030'.") from None
+        raise UnshadeError(
+            f"--colour {name!r} is not a known colour. Give one such as teal or '#b03030'."
+        ) from None
 
 
 def _write(path: Path, image: np.ndarray) -> None:

@@ -51,7 +51,9 @@ ModelOption = Annotated[
 NetworkOption = Annotated[
     str | None,
     typer.Option(
-        "--network", metavar="MODULE:CLASS", help="The code of a --model that has a network of your own."
+        "--network",
+        metavar="MODULE:CLASS",
+        help="The class to use, if --model was trained with a network of your own.",
     ),
 ]
 EncoderOption = Annotated[
@@ -59,7 +61,7 @@ EncoderOption = Annotated[
     typer.Option(
         "--encoder",
         metavar="DIR",
-        help="A folder that holds the pretrained encoder, or none to do without it. "
+        help="A folder that holds the pretrained encoder, or 'none' to do without it. "
         "By default it is downloaded on first use.",
     ),
 ]
@@ -67,15 +69,16 @@ ColouredOption = Annotated[
     bool | None,
     typer.Option(
         "--coloured/--grey",
-        help="Give the shading the light's colour, or one channel. "
-        "By default it is coloured, if the model was taught colour.",
+        help="Give the shading the light's colour, or only one channel. "
+        "By default it is coloured if the model can estimate that colour, as the shipped one can.",
     ),
 ]
 SolverOption = Annotated[
     bool | None,
     typer.Option(
         "--solver/--no-solver",
-        help="Flatten the reflectance with the bilateral solver, or do not. By default, as in training.",
+        help="Flatten the reflectance with the bilateral solver, or do not. "
+        "By default it is used only if the model was trained with it.",
     ),
 ]
 DeviceOption = Annotated[
@@ -136,7 +139,7 @@ def make_decomposer(
     if model and method == Method.NET and is_tappen_run(model):
         raise UnshadeError(f"{model} is a run of `train tappen`. Add --method tappen.")
     if network and not model:
-        raise UnshadeError("--network names the code of a model of your own. Give its run with --model too.")
+        raise UnshadeError("--network needs a run that was trained with that network. Give it with --model.")
     if tappen.get("propagation") and tappen.get("no_propagation"):
         raise UnshadeError("--propagation contradicts --no-propagation. Leave one out.")
     options = None

@@ -86,11 +86,11 @@ def _check(layers: Layers, mask: np.ndarray, texture: np.ndarray, tile: int | No
     if mask.shape != layers.reflectance.shape[:2]:
         raise UnshadeError(f"the mask must have the shape {layers.reflectance.shape[:2]}, not {mask.shape}.")
     if not (mask.min() >= 0 and 0 < mask.max() <= 1):
-        raise UnshadeError("the mask must be true, or up to 1, where the texture goes, and 0 elsewhere.")
+        raise UnshadeError("the mask must hold values from 0 to 1, and be above 0 where the texture goes.")
     is_picture = texture.ndim == 3 and texture.shape[2] in (3, 4) and texture.size
     if not (is_picture or texture.shape == (3,)) or not np.isfinite(texture).all():
         raise UnshadeError("the texture must be a finite RGB colour, or a picture (h, w, 3) or (h, w, 4).")
     if texture.dtype.kind != "f" and texture.max() > 1:
         raise UnshadeError("the texture holds whole numbers past 1. Give linear floats, as read_image does.")
     if tile is not None and (tile < 1 or not is_picture):
-        raise UnshadeError("tile is the width of a picture's copies: give a picture, and 1 pixel or more.")
+        raise UnshadeError("`tile` must be 1 pixel or more, and needs a texture that is a picture.")

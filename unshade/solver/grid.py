@@ -72,7 +72,9 @@ def _cell_keys(guide: Tensor, sigma_space: float, sigma_guide: Sequence[float]) 
     counts = [last - first + 2 for first, last in spans]
     strides = [math.prod(counts[axis:]) for axis in range(len(counts) + 1)]
     if images * strides[0] >= 2**62:
-        raise UnshadeError("guide spans too many cells to number; raise sigma_guide or scale the guide down")
+        raise UnshadeError(
+            "the guide's values span too many grid cells; raise sigma_guide or scale the guide down"
+        )
 
     rows, columns = (torch.arange(length, device=guide.device) for length in (height, width))
     coordinates = [rows[:, None], columns, *guide.unbind(1)]

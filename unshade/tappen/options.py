@@ -28,7 +28,9 @@ class TappenOptions:
 
     def __post_init__(self) -> None:
         if not (self.colour or self.form):
-            raise UnshadeError("with colour and form both off there is no evidence left: keep one of them on")
+            raise UnshadeError(
+                "with colour and form both off no cue is left to find the paint by: keep one of them on"
+            )
         if self.light is not None and not math.isfinite(self.light):
             raise UnshadeError(
                 f"the light's direction is {self.light}: give degrees, 0 for right, 90 for top"
