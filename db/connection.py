@@ -22,7 +22,8 @@ LOCK_WAIT_SECONDS = 60
 
 
 def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+    """To the microsecond, because merging and recovering know a scene by when it was made."""
+    return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 def is_writable(path: Path) -> bool:

@@ -227,9 +227,8 @@ def _join_checks(
     alike = ours["encoding"] == theirs["encoding"]
     if not alike:
         yield "encoding"
-    newer = their_fixes > our_fixes or (
-        their_fixes == our_fixes and theirs["checked_side"] and not ours["checked_side"]
-    )
+    saw_more = theirs["checked_side"] and (not ours["checked_side"] or (only_theirs and not only_ours))
+    newer = their_fixes > our_fixes or (their_fixes == our_fixes and saw_more)
     if take := alike and newer:
         ours |= {column: theirs[column] for column in _SCENE_CHECK}
         for our_frame, their_frame in pairs:
@@ -238,7 +237,9 @@ def _join_checks(
         yield "fix"
     for unseen in only_ours if take else only_theirs:
         if not unseen["lights_off"]:
-            unseen["proposed"] = ours["checked_side"] = None
+            # It was registered to the other check's reference, which may be somewhere else.
+            unseen |= {"proposed": None, "to_reference": None, "registered": False}
+            ours["checked_side"] = None
 
 
 def _fixes(frame: Columns) -> set[tuple[str, str]]:

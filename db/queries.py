@@ -4,6 +4,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime
 from sqlite3 import Row
 from typing import Any, cast
 
@@ -131,7 +132,7 @@ def _scene(row: Row, frames: list[Row]) -> Scene:
         decision=row["decision"],
         virtual=bool(row["virtual"]),
         source=row["source"],
-        created=row["created"],
+        created=datetime.fromisoformat(row["created"]).isoformat(timespec="seconds"),
         decoding=decoding,
         details=json.loads(row["details"]),
         frames=tuple(_frame(frame, decoding, ambient) for frame in frames if not frame["lights_off"]),

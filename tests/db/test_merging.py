@@ -15,6 +15,7 @@ from tests.db.stores import (
     png,
     rows,
     statuses,
+    verdict,
 )
 from unshade.errors import UnshadeError
 
@@ -88,6 +89,38 @@ def test_a_scene_that_is_unchecked_here_takes_the_others_check_and_side(store, t
     desk = checked_scene(theirs, "desk", split="validation")
     store.merge(theirs)
     assert (store.reload(desk).status, store.reload(desk).split) == ("accepted", "validation")
+
+
+def test_scenes_that_only_start_alike_stay_apart(store, theirs):
+    for each in (store, theirs):
+        each.add_frame(add_scene(each, "desk", frames=1), png(picture(each.path)), "1.png", size=SIZE)
+    assert store.merge(theirs).added == ["desk-2"]
+
+
+def with_late_frame(store, scene, name, shifted):
+    store.add_frame(scene, png(picture(name)), name, size=SIZE)
+    scene = store.reload(scene)
+    scene = store.record_check(scene, verdict(scene, shifted))
+    store.decide([scene], "accepted")
+    return store.reload(scene)
+
+
+def test_a_copy_that_checked_more_frames_gives_its_whole_check(store):
+    desk = checked_scene(store, "desk")
+    longer = with_late_frame(theirs := copy_of(store), desk, "late.png", shifted=[3])
+    store.merge(theirs)
+    assert store.accepted_scenes()[0].frames == longer.frames
+
+
+@pytest.mark.parametrize("shifted_here", [[1], []])
+def test_frames_registered_to_two_references_do_not_train_together(store, shifted_here):
+    desk = checked_scene(store, "desk", frames=2)
+    theirs = copy_of(store)
+    with_late_frame(store, desk, "ours.png", shifted_here)
+    with_late_frame(theirs, desk, "theirs.png", shifted=[0])
+    store.merge(theirs)
+    with pytest.raises(UnshadeError, match="curate check"):
+        store.accepted_scenes()
 
 
 def test_a_copy_that_did_less_takes_nothing_back(store):
