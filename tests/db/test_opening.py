@@ -137,3 +137,19 @@ def test_a_store_of_format_1_still_opens(format_1):
     pixels, valid = store.prepared(scene.frame("1.png"))
     assert (pixels.shape, valid.sum()) == ((8, 12, 3), 8 * 12 - 8 * 3 - 4)
     assert store.undo().label == "reject virtual"
+
+
+def test_a_store_of_format_2_still_opens(tmp_path, monkeypatch):
+    monkeypatch.setenv("LOGNAME", "tester")
+    path = shutil.copytree(Path(__file__).with_name("format-2"), tmp_path / "old") / "store.db"
+    store = Store.open(path)
+    assert store.verify() == (5, [], [])
+    assert (store.scene("bumped").status, store.scene("bumped").decoding.legacy) == ("review", True)
+    (scene,) = store.accepted_scenes()
+    assert (scene.name, scene.split, scene.split_decided) == ("café", "validation", True)
+    assert [store.prepared(frame)[1].sum() for frame in scene.frames] == [6 * 12, 8 * 12]
+    assert store.redo().label == "reject bumped"
+    store.paint_mask(scene.frames[0], np.zeros((8, 12), bool))
+    assert store.reload(scene).status == "review"
+    path.unlink()
+    assert len(Store.open(path, create=True).recover().scene_ids) == 2
