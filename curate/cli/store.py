@@ -8,6 +8,7 @@ import typer
 
 from curate import report
 from curate.cli.options import SizeOption, counting, open_store
+from unshade.cli.options import DeviceOption
 from unshade.cli.terminal import DEFAULT_DB, DbOption
 from unshade.errors import UnshadeError
 
@@ -85,6 +86,7 @@ def export(
         bool,
         typer.Option("--reflectance", help="Add each scene's reflectance, estimated from all its frames."),
     ] = False,
+    device: DeviceOption = None,
     size: SizeOption = None,
     db: DbOption = DEFAULT_DB,
 ) -> None:
@@ -97,7 +99,7 @@ def export(
     store = open_store(db, size)
     from curate.export.dataset import export
 
-    scenes = export(store, folder, image_format.value, reflectance)
+    scenes = export(store, folder, image_format.value, reflectance, device)
     report.say(f"Exported {report.counted_scenes(scenes)} to {folder}")
 
 

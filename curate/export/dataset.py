@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path, PurePosixPath
 from threading import Lock
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
@@ -19,6 +19,9 @@ from unshade.dataset.manifest import FORMAT, REFLECTANCE_STEM, SCENE_FILE, Frame
 from unshade.errors import UnshadeError
 from unshade.files import write_image, write_mask
 
+if TYPE_CHECKING:
+    from unshade.models.model import Model
+
 # Not when a frame was shot: an export is often published.
 _SHARED_SETTINGS = ("camera", "iso", "aperture", "shutter", "focal_length")
 # Nearer to white than this, a PNG's reader would take a pixel for clipped.
@@ -26,7 +29,13 @@ _BRIGHTEST_IN_PNG = 0.99
 _WORKERS = 4
 
 
-def export(store: Store, folder: Path, image_format: str = "exr", reflectance: bool = False) -> list[Scene]:
+def export(
+    store: Store,
+    folder: Path,
+    image_format: str = "exr",
+    reflectance: bool = False,
+    device: str | None = None,
+) -> list[Scene]:
     """Write what training would read: registered linear frames, masks and splits. Returns those scenes.
 
     `image_format` is "exr", which is exact, or "png", which is 16-bit and scaled to fit. With
@@ -35,8 +44,13 @@ def export(store: Store, folder: Path, image_format: str = "exr", reflectance: b
     scenes = store.accepted_scenes()
     if not scenes:
         raise UnshadeError("no accepted scene to export: run `curate check`, then `curate review`")
+    model = None
+    if reflectance:
+        from unshade.models.model import load_model
+
+        model = load_model(device=device)
     with _appearing_whole(folder) as scratch:
-        _write_all(store, scenes, scratch, image_format, reflectance)
+        _write_all(store, scenes, scratch, image_format, model)
     return scenes
 
 
@@ -83,7 +97,9 @@ def _require_empty(folder: Path) -> None:
         )
 
 
-def _write_all(store: Store, scenes: list[Scene], root: Path, image_format: str, reflectance: bool) -> None:
+def _write_all(
+    store: Store, scenes: list[Scene], root: Path, image_format: str, model: "Model | None"
+) -> None:
     names = {id: list(map(PurePosixPath, paths)) for id, paths in exported_names(scenes).items()}
     # The network takes every core, and much memory.
     one_network = Lock()
@@ -92,12 +108,12 @@ def _write_all(store: Store, scenes: list[Scene], root: Path, image_format: str,
         paths = names[scene.id]
         folder = root / paths[0].parent
         entry = _write_frames(store, scene, folder, [path.name for path in paths], image_format)
-        if reflectance:
+        if model:
             from curate.reflectance.scene import scene_reflectance
 
             name = f"{REFLECTANCE_STEM}.{image_format}"
             with one_network:
-                write_image(folder / name, scene_reflectance(store, scene))
+                write_image(folder / name, scene_reflectance(store, scene, model))
             entry = replace(entry, reflectance=name)
         _write_json(folder / SCENE_FILE, asdict(entry))
         return entry

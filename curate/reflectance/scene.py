@@ -21,15 +21,15 @@ if TYPE_CHECKING:
 _PIXELS_AHEAD = 75_000_000
 
 
-def scene_reflectance(store: Store, scene: Scene) -> np.ndarray:
-    """Linear (H, W, 3) at the working size, in the scene's coordinates, by the shipped model.
+def scene_reflectance(store: Store, scene: Scene, model: "Model | None" = None) -> np.ndarray:
+    """Linear (H, W, 3) at the working size, in the scene's coordinates. The default model is the shipped one.
 
     It uses the frames that this record holds and that are not rejected.
     """
     kept = spread([frame for frame in scene.frames if frame.status != "rejected"], MOST_AT_ONCE)
     require_set(len(kept), "net", has_model=False)
     frames = [SetFrame(*store.aligned(frame)) for frame in kept]
-    reflectance = working_reflectance(frames)
+    reflectance = working_reflectance(frames, model=model)
     return merged_reflectance(reflectance, frames, (frame_weight(frame, reflectance) for frame in frames))
 
 

@@ -33,7 +33,9 @@ def test_a_stopped_run_of_format_1_loads_and_resumes_to_the_same_model(stored, r
 
     assert miss("stopped") < 1e-6
     apart = miss("finished")
-    assert train_hybrid(Options(), stored / recipe, resume=True).state.step == 14
+    state = train_hybrid(Options(), stored / recipe, resume=True).state
+    assert state.step == 14
+    assert len({each.scores.flat_error for each in state.validations}) == 1, "scored on the same pictures"
     assert miss("finished") < apart / 10
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from train.data.snapshot import Snapshot
 from train.engine.distributed import Cluster
 from train.engine.learner import Learner
 from train.engine.monitor import Monitor
+from train.engine.validation import SCORING, validate
 from train.models import Terms, load_trainable
 from train.runs.folder import Record, RunFolder, State
 from unshade.errors import UnshadeError
@@ -31,17 +33,33 @@ class Training:
         self.options = record.options
         self.snapshot = Snapshot.load(folder.snapshot)
         self.learner = Learner(self.load(folder.start_model), self.schedule.recipe, cluster)
-        self.state = State()
+        self.state = State(scoring=SCORING)
         if folder.checkpoint.exists():
             self.state, tensors = folder.read_checkpoint()
             self.learner.restore(tensors)
             if cluster.leads:
                 folder.restore_best(tensors)
+                if self.state.scoring != SCORING:
+                    self._score_again()
         self._unread: list[Terms] = []
 
     def load(self, path: Path) -> Model:
         """One of this run's models."""
         return load_trainable(path, self.cluster.device, self.options.network)
+
+    def _score_again(self) -> None:
+        """Scores on other pictures would not compare with those to come. Only saved models keep theirs."""
+        state, folder = self.state, self.folder
+        files = {state.validations[0]: folder.start_model}
+        if state.stage > 1:
+            files[state.before_real()] = folder.first_stage_model
+        if state.best:
+            files[state.best] = folder.model
+        again = {
+            old: replace(old, scores=validate(self.load(file), self.snapshot)) for old, file in files.items()
+        }
+        state.validations = sorted(again.values(), key=lambda validation: validation.step)
+        state.best, state.scoring = state.best and again[state.best], SCORING
 
     def run(self, began: float, report_seconds: Callable[[], float]) -> None:
         """Train to the end. A time budget counts from `began`, and leaves `report_seconds()` over."""

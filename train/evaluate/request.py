@@ -13,7 +13,7 @@ from train.runs.folder import RunFolder
 from unshade.cli.options import is_tappen_run
 from unshade.cli.terminal import DEFAULT_DB
 from unshade.errors import UnshadeError
-from unshade.models.model import MODEL_FILE, model_file
+from unshade.models.model import MODEL_FILE, model_file, read_card
 
 DEFAULT_METHODS = ("net", "tappen", "retinex")
 
@@ -85,7 +85,16 @@ class Request:
 
 
 def _starting_model(model: Path) -> Path | None:
-    """The `--start` of the model's run, if that is still there. None stands for the shipped model."""
+    """The `--start` of the model's run, or else the run's copy of it. None stands for the shipped model."""
     run = RunFolder(model.parent)
-    start = run.read_record().options.start if run.record.exists() else None
-    return start if start and (start.is_file() or (start / MODEL_FILE).exists()) else None
+    if not run.record.exists():
+        return None
+    record = run.read_record()
+    start = record.options.start
+    if start and (start.is_file() or (start / MODEL_FILE).exists()):
+        return start
+    if record.schedule.pretrained and run.start_model.exists():
+        own, shipped = (read_card(path, own_network=True).architecture for path in (run.start_model, None))
+        # An earlier release shipped another model.
+        return run.start_model if start or own != shipped else None
+    return None

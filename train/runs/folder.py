@@ -59,6 +59,8 @@ class State:
     losses: list[tuple[int, dict[str, float]]] = field(default_factory=list)
     validations: list[Validation] = field(default_factory=list)
     best: Validation | None = None
+    scoring: int = 1
+    """The version of validation that gave its scores."""
 
     def before_real(self) -> Validation:
         """The last validation before any real pair was seen."""

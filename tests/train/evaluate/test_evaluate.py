@@ -242,3 +242,5 @@ def test_a_run_is_scored_beside_the_model_that_it_started_from(tmp_path):
     mit = make_mit(tmp_path / "mit", ["cup"])
     assert list(rows(data=mit, models=[second]))[2:] == [str(second), str(first)]
     assert list(rows(data=mit, models=[first, second]))[2:] == [str(first), str(second), "net"]
+    kept = RunFolder(first).model.rename(RunFolder(second).start_model)
+    assert list(rows(data=mit, models=[second]))[2:] == [str(second), str(kept)]

@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -169,7 +170,10 @@ def test_a_missing_original_is_named_and_its_scene_can_be_rejected(page, store):
 
 def test_the_command_serves_until_ctrl_c_and_a_lost_decision_is_not_passed_over(visit, store):
     command = [Path(sys.executable).with_name("curate"), "review", "--no-browser", "--db", store.path]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
+    # A shell starts its background jobs deaf to Ctrl+C, and the server would inherit that from the tests.
+    listen = partial(signal.signal, signal.SIGINT, signal.default_int_handler)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, preexec_fn=listen, **pipes) as server:
         try:
             page = visit(re.search(r"http://127\.0\.0\.1:\S+", server.stdout.readline())[0])
             shows(page, "knocked")
