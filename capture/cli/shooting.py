@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from capture.virtual.accidents import KINDS
+from unshade.cli.options import DeviceOption
 from unshade.cli.terminal import DEFAULT_DB, DbOption, out
 
 CameraOption = Annotated[
@@ -67,6 +68,7 @@ def scene(
     watch: Annotated[
         bool, Option("--watch", help="Show each new frame in the browser as you shoot.")
     ] = False,
+    device: DeviceOption = None,
     rig: RigOption = None,
     light_command: CommandOption = None,
     light_serial: SerialOption = None,
@@ -111,6 +113,7 @@ def scene(
         subtract=subtract,
         resume=resume,
         watch=watch,
+        device=device,
         seed=seed,
         accidents=tuple(accident or ()),
     )

@@ -30,6 +30,8 @@ class ShootPlan:
     subtract: bool = False
     resume: bool = False
     watch: bool = False
+    device: str | None = None
+    """Where the watching page runs the network."""
     seed: int | None = None
     accidents: tuple[str, ...] = ()
 

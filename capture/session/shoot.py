@@ -59,7 +59,7 @@ def shoot_with(
             if standing_frames(earlier):
                 lock.require(plan.fixed)
             recorder = SceneRecorder(Store.open(plan.db, create=True), plan, earlier, camera.virtual)
-            show = _open_page(recorder.store, page) if plan.watch else None
+            show = _open_page(recorder.store, page, plan.device) if plan.watch else None
             ShootingLoop(plan, recorder, tether, switch, prompts, show).run()
     except BaseException:
         if recorder and (advice := _how_to_resume(recorder)):
@@ -71,10 +71,10 @@ def shoot_with(
     return recorder
 
 
-def _open_page(store: Store, page: ExitStack) -> ShowFrame:
+def _open_page(store: Store, page: ExitStack, device: str | None) -> ShowFrame:
     from curate.review.server import watching
 
-    return page.enter_context(watching(store, open_browser=True)).show
+    return page.enter_context(watching(store, open_browser=True, device=device)).show
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import typer
 from curate import report, selection
 from curate.cli.options import JsonOption, OptionalScenes, SizeOption, counting, fail_if_any, open_store
 from curate.listing import print_json, scene_json
+from unshade.cli.options import DeviceOption
 from unshade.cli.terminal import DEFAULT_DB, DbOption
 from unshade.errors import UnshadeError
 
@@ -79,6 +80,7 @@ def review(
         int, typer.Option(min=0, max=65535, help="The port to listen on, at 127.0.0.1. 0 takes a free one.")
     ] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page in the browser.")] = True,
+    device: DeviceOption = None,
     db: DbOption = DEFAULT_DB,
 ) -> None:
     """Look through the scenes in a browser, worst first.
@@ -88,7 +90,7 @@ def review(
     store = open_store(db)
     from curate.review.server import serve
 
-    serve(store, port, browser)
+    serve(store, port, browser, device)
 
 
 def _print_checked(checked: "Sequence[Scene]", everything: "Sequence[Outline]") -> None:

@@ -26,7 +26,7 @@ CACHE_CONTROL = "private, max-age=86400, immutable"
 ACTION: TypeAdapter[Action] = TypeAdapter(Action)
 
 
-def review_app(store: Store, secret: str, shoot: Shoot | None = None) -> Starlette:
+def review_app(store: Store, secret: str, shoot: Shoot | None = None, device: str | None = None) -> Starlette:
     routes = [
         Route("/scenes", news, middleware=[Middleware(GZipMiddleware, compresslevel=1)]),
         Route("/scenes/{scene:int}", scene),
@@ -41,7 +41,7 @@ def review_app(store: Store, secret: str, shoot: Shoot | None = None) -> Starlet
         exception_handlers=dict.fromkeys((UnshadeError, ValidationError, OSError), refuse),
     )
     app.state.store = store.with_history("review page")
-    app.state.pictures, app.state.shoot = Pictures(store), shoot
+    app.state.pictures, app.state.shoot = Pictures(store, device), shoot
     return app
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import cv2
 import numpy as np
@@ -10,6 +10,9 @@ import numpy as np
 from unshade import decompose
 from unshade.image.colour import grey
 from unshade.image.resize import shrink
+
+if TYPE_CHECKING:
+    from unshade.models.model import Model
 
 Side = Literal["left", "right", "front"]
 
@@ -36,17 +39,17 @@ class Coverage:
     """As seen from the camera. A lamp in front casts its shadows out of sight."""
 
 
-def light_coverage(frames: Sequence[np.ndarray]) -> Coverage:
+def light_coverage(frames: Sequence[np.ndarray], model: "Model | None" = None) -> Coverage:
     """From linear (H, W, 3) frames of one scene."""
     stack = np.array([np.maximum(shrink(frame, LONG_SIDE), 0) for frame in frames])
     levels = np.array([_well_lit(grey(frame)) for frame in stack], np.float32)
     stack /= np.maximum(levels, DIMMEST_FRAME * levels.max())[:, None, None, None]
     greys = grey(stack)
     brightest = np.take_along_axis(stack, greys.argmax(0)[None, ..., None], 0)[0]
-    return Coverage(brightest, _shadow(brightest), next_lamp(greys))
+    return Coverage(brightest, _shadow(brightest, model), next_lamp(greys))
 
 
-def _shadow(picture: np.ndarray) -> np.ndarray:
+def _shadow(picture: np.ndarray, model: "Model | None") -> np.ndarray:
     brightness = grey(picture)
     brightness /= _well_lit(brightness)
     _, regions = cv2.connectedComponents((brightness < BACKDROP_BRIGHTNESS).astype(np.uint8))
@@ -54,7 +57,7 @@ def _shadow(picture: np.ndarray) -> np.ndarray:
     if not subject.any():
         return subject
     # Brightness alone would take dark paint for shadow.
-    shading = grey(decompose(picture, mask=subject).shading)
+    shading = grey(decompose(picture, model=model, mask=subject).shading)
     dim = (
         subject & (shading < SHADOW_SHADING * _well_lit(shading[subject])) & (brightness < SHADOW_BRIGHTNESS)
     )

@@ -2,11 +2,12 @@
 
 import threading
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from starlette.responses import JSONResponse, Response
 
+import unshade
 from curate.review import display
 from curate.review.coverage import Coverage, light_coverage
 from curate.review.payload import comparison_frames, kept_frames, pixel_key, training_key
@@ -26,13 +27,14 @@ class FrameKey:
 
 
 class Pictures:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, device: str | None = None) -> None:
         self.store = store
+        self._model = cache(lambda: unshade.load_model(device=device))
         self._cached_edges = lru_cache(maxsize=32)(
             lambda key, registered: display.edges(self._pixels(key.frame, registered))
         )
         self._cached_coverage = lru_cache(maxsize=4)(
-            lambda *keys: light_coverage([store.prepared(key.frame)[0] for key in keys])
+            lambda *keys: light_coverage([store.prepared(key.frame)[0] for key in keys], self._model())
         )
         # An original or the network can take a gigabyte, so they take turns.
         self._heavy_work = threading.Lock()
@@ -75,7 +77,7 @@ class Pictures:
                 case "reflectance":
                     from curate.reflectance.scene import scene_reflectance
 
-                    return _jpeg(scene_reflectance(self.store, scene))
+                    return _jpeg(scene_reflectance(self.store, scene, self._model()))
                 case "shadows":
                     coverage = self._coverage(scene)
                     return _jpeg(display.shadow_map(coverage.brightest, coverage.shadow))

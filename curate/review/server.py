@@ -22,9 +22,9 @@ from unshade.errors import UnshadeError
 LINGER_SECONDS = 1.5
 
 
-def serve(store: Store, port: int, open_browser: bool) -> None:
+def serve(store: Store, port: int, open_browser: bool, device: str | None = None) -> None:
     """Serve until Ctrl-C. Port 0 takes any that is free."""
-    with suppress(KeyboardInterrupt), serving(store, port) as address:
+    with suppress(KeyboardInterrupt), serving(store, port, device=device) as address:
         say(f"Reviewing {store.path.name} at {address}", "Decisions are saved at once. Ctrl-C stops.")
         _lead_to(address, open_browser)
         while True:
@@ -32,10 +32,12 @@ def serve(store: Store, port: int, open_browser: bool) -> None:
 
 
 @contextmanager
-def watching(store: Store, open_browser: bool = True, port: int = 0) -> Iterator[Shoot]:
+def watching(
+    store: Store, open_browser: bool = True, port: int = 0, device: str | None = None
+) -> Iterator[Shoot]:
     """Serve a page that goes to each frame given to `Shoot.show`."""
     shoot = Shoot()
-    with serving(store, port, shoot) as address:
+    with serving(store, port, shoot, device) as address:
         say(f"Watch the shoot at {address}")
         _lead_to(address, open_browser)
         yield shoot
@@ -44,7 +46,9 @@ def watching(store: Store, open_browser: bool = True, port: int = 0) -> Iterator
 
 
 @contextmanager
-def serving(store: Store, port: int = 0, shoot: Shoot | None = None) -> Iterator[str]:
+def serving(
+    store: Store, port: int = 0, shoot: Shoot | None = None, device: str | None = None
+) -> Iterator[str]:
     """Serve from a thread while the block runs. Gives the page's address."""
     try:
         listener = socket.create_server(("127.0.0.1", port))
@@ -54,7 +58,9 @@ def serving(store: Store, port: int = 0, shoot: Shoot | None = None) -> Iterator
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     secret = secrets.token_hex(16)
     address = f"http://127.0.0.1:{listener.getsockname()[1]}/{secret}/"
-    config = uvicorn.Config(review_app(store, secret, shoot), log_level="warning", lifespan="off", ws="none")
+    config = uvicorn.Config(
+        review_app(store, secret, shoot, device), log_level="warning", lifespan="off", ws="none"
+    )
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
     with listener:

@@ -12,7 +12,7 @@ from unshade.tappen.model import SHIPPED, Compatibility, Trees, load_tappen
 from unshade.tappen.propagation import propagate
 from unshade.tappen.slides import colour_cosine
 from unshade.tappen.trees import vote
-from unshade.tappen.view import View
+from unshade.tappen.view import LogImage
 
 CONVERGED = {"sweeps": 200, "tolerance": 0}
 
@@ -58,7 +58,7 @@ def test_overwhelming_and_contrary_evidence_stays_finite():
 def test_labels_spread_along_a_contour_and_not_over_flat_ground():
     image = np.ones((20, 20, 3), np.float32)
     image[:, 10:] = 0.4
-    view = View.of(image, np.ones((20, 20), bool))
+    view = LogImage.of(image, np.ones((20, 20), bool))
     compatibility = Compatibility(offset=-0.05, magnitude=-0.1, orientation=0.37, overlap=3)
     across, along = betas(view, compatibility)
     assert along[5, 9] > 0.75 > across[5, 9] and along[5, 2] == across[5, 2] == 0.5
@@ -70,7 +70,7 @@ def test_labels_spread_along_a_contour_and_not_over_flat_ground():
 
 def test_the_colour_test_ignores_brightness():
     image = np.array([[[0.8, 0.4, 0.2], [0.2, 0.1, 0.05], [0.05, 0.1, 0.2]]], np.float32)
-    same, other = colour_cosine(View.of(image, np.ones((1, 3), bool)))[0]
+    same, other = colour_cosine(LogImage.of(image, np.ones((1, 3), bool)))[0]
     assert same == pytest.approx(1) and other == pytest.approx(0.3 / 0.35)
     assert other < load_tappen().slides.colour_threshold < same
 

@@ -18,7 +18,7 @@ from unshade.tappen.measures import measure
 from unshade.tappen.method import labelled_shading
 from unshade.tappen.model import Compatibility, Stump, Trees
 from unshade.tappen.slides import colour_cosine, normalised_derivative
-from unshade.tappen.view import View
+from unshade.tappen.view import LogImage
 
 STUMPS = 16
 _DRAWS_FOR_STUMPS = 200
@@ -42,7 +42,7 @@ def draw(way: Labelled, count: int, rng: Generator) -> Sample:
 
 def fit_trees(samples: Sequence[Sample], rounds: int, rng: Generator, *, colour: bool, form: bool) -> Trees:
     """A refined classifier that sees only these cues."""
-    names = measure(View.of(np.ones((4, 4, 3)), np.ones((4, 4), bool)), colour=colour, form=form)
+    names = measure(LogImage.of(np.ones((4, 4, 3)), np.ones((4, 4), bool)), colour=colour, form=form)
     usable = [sample for sample in samples if sample.has_colour or not colour]
     measures = {name: np.concatenate([sample.measures[name] for sample in usable]) for name in names}
     return boost_trees(measures, np.concatenate([sample.paint for sample in usable]), rounds, rng)
@@ -89,7 +89,7 @@ def fit_agreement(ways: Sequence[Labelled]) -> Compatibility:
     return Compatibility(offset=offset, magnitude=strength, orientation=orientation, overlap=0)
 
 
-def fit_compatibility(ways: Sequence[Labelled], evidence: Callable[[View], np.ndarray]) -> Compatibility:
+def fit_compatibility(ways: Sequence[Labelled], evidence: Callable[[LogImage], np.ndarray]) -> Compatibility:
     """The function for beta under which propagation gives these images the lowest LMSE."""
     local, layer_error = [evidence(way.view) for way in ways], LayerError(ways)
 
@@ -128,7 +128,7 @@ class LayerError:
         return float(np.mean(errors))
 
 
-def _layers(view: View, log_shading: np.ndarray) -> Layers:
+def _layers(view: LogImage, log_shading: np.ndarray) -> Layers:
     return Layers(np.exp(view.log_grey - log_shading), np.exp(log_shading))
 
 

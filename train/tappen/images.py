@@ -16,7 +16,7 @@ from unshade.image.colour import grey
 from unshade.image.gradients import Pair, both_inside, derivatives
 from unshade.image.levels import DARK_FRACTION, white_level
 from unshade.render.patterns import log_uniform
-from unshade.tappen.view import View, between, blur
+from unshade.tappen.view import LogImage, between, blur
 from unshade.weiss import frame_derivatives, median_of_valid
 
 FEWEST_LIGHTS = 3
@@ -27,7 +27,7 @@ _RENDER_SIZE = (360, 240)
 class Labelled:
     """The x derivatives of a view; each image gives two of these."""
 
-    view: View
+    view: LogImage
     paint: np.ndarray
     """The share of each that is paint, from 0 to 1."""
     weight: np.ndarray
@@ -39,7 +39,9 @@ def labelled(
 ) -> list[Labelled]:
     """`painted` holds the derivatives of log grey reflectance, NaN where they are unknown."""
     ways = []
-    for view, truth in zip(View.of(image, mask, light).both_ways(), (painted[0], painted[1].T), strict=True):
+    for view, truth in zip(
+        LogImage.of(image, mask, light).both_ways(), (painted[0], painted[1].T), strict=True
+    ):
         step, brightness = view.derivative, between(view.log_grey)
         known = (step != 0) & np.isfinite(truth)
         share = np.divide(truth, step, out=np.zeros_like(step), where=known).clip(0, 1)

@@ -14,14 +14,14 @@ from unshade.cli.options import LayerFormat
 from unshade.cli.paths import Input, find_photos, refuse_overwriting, refuse_unwritable
 from unshade.errors import DISK_FULL, UnshadeError, explain_os_error
 from unshade.files import write_image
-from unshade.files.layers import Fit, write_layers
+from unshade.files.layers import Headroom, write_layers
 from unshade.image.sheet import sheet
 
 
 class Saved(NamedTuple):
     photo: Path
     sheet: Path
-    fit: Fit
+    fit: Headroom
 
 
 class DecompositionJob:

@@ -16,7 +16,7 @@ _MOST_ABOVE_MEDIAN = 128
 _ROWS_AT_ONCE = 64
 
 
-class Fit(NamedTuple):
+class Headroom(NamedTuple):
     """How the shading was made to fit 16 bits."""
 
     stops: int = 0
@@ -25,12 +25,14 @@ class Fit(NamedTuple):
     """The share of the pixels that are too bright even then."""
 
 
-def write_layers(image: np.ndarray, layers: Layers, reflectance: Path, shading: Path | None = None) -> Fit:
+def write_layers(
+    image: np.ndarray, layers: Layers, reflectance: Path, shading: Path | None = None
+) -> Headroom:
     """Write linear files, in the format of their suffix, whose product is `image` when read back.
 
     Given one path, it writes one EXR that holds the image and both layers.
     """
-    fit = Fit()
+    fit = Headroom()
     if shading is None:
         write_exr_layers(
             reflectance, {"": image, "reflectance": layers.reflectance, "shading": layers.shading}
@@ -58,8 +60,8 @@ def _within_white(layers: Layers) -> Layers:
     return Layers(reflectance, shading)
 
 
-def _fit_16_bits(shading: np.ndarray) -> Fit:
+def _fit_16_bits(shading: np.ndarray) -> Headroom:
     needed = math.ceil(math.log2(shading.max()))
     allowed = math.floor(math.log2(_MOST_ABOVE_MEDIAN * np.median(sample(shading))))
     stops = max(0, min(needed, allowed))
-    return Fit(stops, float((shading > 2**stops).any(axis=2).mean()) if needed > stops else 0)
+    return Headroom(stops, float((shading > 2**stops).any(axis=2).mean()) if needed > stops else 0)

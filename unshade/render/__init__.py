@@ -61,9 +61,9 @@ def trace_scene(
     if kind is not None and kind not in KINDS:
         raise UnshadeError(f"no kind of scene is called {kind!r}: choose from {', '.join(KINDS)}")
     rng, assets = np.random.default_rng([seed, 0]), assets or Assets()
-    stage = KINDS[kind or rng.choice(list(KINDS), p=_SHARES)](rng, assets)
+    scenery = KINDS[kind or rng.choice(list(KINDS), p=_SHARES)](rng, assets)
     painter = partial(paint, assets=assets, rng=np.random.default_rng([seed, 1]), plain=plain)
-    return trace(stage, size, lights, [painter] * paints, seed)
+    return trace(scenery, size, lights, [painter] * paints, seed)
 
 
 def render_scene(

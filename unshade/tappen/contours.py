@@ -4,7 +4,7 @@ import numpy as np
 
 from unshade.tappen.model import Compatibility
 from unshade.tappen.propagation import propagate
-from unshade.tappen.view import View
+from unshade.tappen.view import LogImage
 
 NO_CONTOUR = 0.03
 """A gradient of log brightness below this joins no labels."""
@@ -14,7 +14,7 @@ _MOST_REPEATED = 1.5
 """Only this much of a label's evidence is weakened by `overlap`, so a confident label stays confident."""
 
 
-def along_contours(evidence: np.ndarray, view: View, compatibility: Compatibility) -> np.ndarray:
+def along_contours(evidence: np.ndarray, view: LogImage, compatibility: Compatibility) -> np.ndarray:
     """Each x derivative's probability of paint, after propagation along contours."""
     beta_x, beta_y = betas(view, compatibility)
     x, y = np.pad(2 * beta_x - 1, ((0, 0), (1, 1))), np.pad(2 * beta_y - 1, ((1, 1), (0, 0)))
@@ -25,7 +25,7 @@ def along_contours(evidence: np.ndarray, view: View, compatibility: Compatibilit
     return propagate(evidence - repeated, beta_x, beta_y)
 
 
-def betas(view: View, weights: Compatibility) -> tuple[np.ndarray, np.ndarray]:
+def betas(view: LogImage, weights: Compatibility) -> tuple[np.ndarray, np.ndarray]:
     """Beta between each x derivative and the next one along x, and along y."""
     magnitude, *alignments = contour_measures(view)
     linear = (weights.offset + weights.magnitude * magnitude + weights.orientation * a for a in alignments)
@@ -33,7 +33,7 @@ def betas(view: View, weights: Compatibility) -> tuple[np.ndarray, np.ndarray]:
     return np.minimum(x[:, 1:], x[:, :-1]), np.minimum(y[1:], y[:-1])
 
 
-def contour_measures(view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def contour_measures(view: LogImage) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The gradient's magnitude, and how well a step along x, and one along y, follows the contour."""
     x, y, magnitude = view.gradient
     scale = 1 / np.maximum(magnitude, NO_CONTOUR)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from unshade.tappen.view import View, between, blur
+from unshade.tappen.view import LogImage, between, blur
 
 Measures = Iterator[tuple[str, np.ndarray]]
 
@@ -17,7 +17,7 @@ _POOLED = {"colour for edge", "hue edge", "sharpness", "width", "abruptness", "b
 _NEAR, _FAR = np.ones((5, 5), np.uint8), np.ones((11, 11), np.uint8)
 
 
-def measure(view: View, *, colour: bool, form: bool) -> dict[str, np.ndarray]:
+def measure(view: LogImage, *, colour: bool, form: bool) -> dict[str, np.ndarray]:
     maps = {"brightness": between(view.log_grey), "step": np.abs(view.derivative)}
     if form:
         maps.update(_edge_shape(view))
@@ -28,7 +28,7 @@ def measure(view: View, *, colour: bool, form: bool) -> dict[str, np.ndarray]:
     return maps
 
 
-def _edge_shape(view: View) -> Measures:
+def _edge_shape(view: LogImage) -> Measures:
     """Paint makes sharp, lone steps with even sides; shading makes ramps, ridges and creases."""
     derivative, (x, y, magnitude) = view.derivative, view.gradient
     sign, scale = np.sign(derivative), 1 / (magnitude + _TINY)
@@ -53,7 +53,7 @@ def _edge_shape(view: View) -> Measures:
         yield "light", np.abs(x * float(np.cos(view.light)) + y * float(np.sin(view.light))) * scale
 
 
-def _surroundings(view: View, brightness: np.ndarray) -> Measures:
+def _surroundings(view: LogImage, brightness: np.ndarray) -> Measures:
     magnitude = view.gradient[2]
     cover = _wide(view.inside.astype(np.float32)) + _TINY
     busy = _wide(magnitude) / cover
@@ -70,7 +70,7 @@ def _surroundings(view: View, brightness: np.ndarray) -> Measures:
     yield "relative brightness", brightness - _wide(brightness * view.inside) / cover
 
 
-def _colour(view: View) -> Measures:
+def _colour(view: LogImage) -> Measures:
     """How much the colour changes, against noise and against the change of brightness."""
     derivative, (x, _, magnitude) = view.derivative, view.gradient
     change = _opponent(view.colour_derivative)
@@ -97,7 +97,7 @@ def _colour(view: View) -> Measures:
     yield "hue edge", np.abs(smooth[0] * tint[1] - smooth[1] * tint[0]) * unit
 
 
-def _context(view: View, maps: dict[str, np.ndarray]) -> Measures:
+def _context(view: LogImage, maps: dict[str, np.ndarray]) -> Measures:
     """Means over the edges around. A painted region has many that look like paint and a plain one few."""
     height, width = view.inside.shape
     coarse = (-(-width // _CELL), -(-height // _CELL))

@@ -12,7 +12,7 @@ from unshade.tappen.model import Refined, TappenModel, load_tappen
 from unshade.tappen.options import TappenOptions
 from unshade.tappen.slides import slides_evidence
 from unshade.tappen.trees import vote
-from unshade.tappen.view import View
+from unshade.tappen.view import LogImage
 
 _SMALLEST_SIDE = 3
 _VISIBLE_STEP = 0.05
@@ -25,11 +25,11 @@ _ITERATIONS = 6
 def tappen_shading(image: np.ndarray, mask: np.ndarray, options: TappenOptions | None = None) -> np.ndarray:
     """Log grey shading (H, W) of a linear (H, W, 3) image, judged inside the (H, W) mask."""
     options = options or TappenOptions()
-    view = View.of(image, mask, options.light)
+    view = LogImage.of(image, mask, options.light)
     return labelled_shading(view, paint_labels(view, load_tappen(options.model), options))
 
 
-def labelled_shading(view: View, paint: Pair) -> np.ndarray:
+def labelled_shading(view: LogImage, paint: Pair) -> np.ndarray:
     """Log shading (H, W) from the shares of paint. Doubtful derivatives count less, so errors stay local."""
     import torch
 
@@ -52,7 +52,7 @@ def label_map(
     options = options or TappenOptions()
     image = shrink(image, WORKING_SIDE)
     mask = np.ones(image.shape[:2], bool) if mask is None else ~shrink_mask(~mask, WORKING_SIDE)
-    view = View.of(image, mask, options.light)
+    view = LogImage.of(image, mask, options.light)
     dx, dy = derivatives(view.log_grey)
     paint_x, paint_y = paint_labels(view, load_tappen(options.model), options)
     size_x, size_y = np.abs(dx) * view.inside, np.abs(dy) * both_inside(mask)[1]
@@ -65,7 +65,7 @@ def label_map(
     return np.repeat(srgb_to_linear(shown)[..., None], 3, axis=2)
 
 
-def paint_labels(view: View, model: TappenModel, options: TappenOptions) -> Pair:
+def paint_labels(view: LogImage, model: TappenModel, options: TappenOptions) -> Pair:
     """How much of each x and y derivative is paint: 0 or 1 by the slides, else a share between them."""
     if min(view.mask.shape) < _SMALLEST_SIDE or not view.mask.any():
         return derivatives(np.zeros_like(view.log_grey))
@@ -73,7 +73,7 @@ def paint_labels(view: View, model: TappenModel, options: TappenOptions) -> Pair
     return x, y.T
 
 
-def refined_evidence(view: View, model: Refined, options: TappenOptions) -> np.ndarray:
+def refined_evidence(view: LogImage, model: Refined, options: TappenOptions) -> np.ndarray:
     """Log odds of paint for each x derivative. The image at half its size adds those of softer edges."""
     colour = options.colour and (view.has_colour or not options.form)
     trees = model.both if colour and options.form else model.colour if colour else model.form
@@ -86,7 +86,7 @@ def refined_evidence(view: View, model: Refined, options: TappenOptions) -> np.n
     return (fine * (1 + (_FINE_SHARE - 1) * cover) + _COARSE_SHARE * coarse) * view.inside
 
 
-def view_labels(view: View, model: TappenModel, options: TappenOptions) -> np.ndarray:
+def view_labels(view: LogImage, model: TappenModel, options: TappenOptions) -> np.ndarray:
     """The labels of the x derivatives alone."""
     if options.slides:
         evidence, compatibility = slides_evidence(view, model.slides, options), model.slides.compatibility

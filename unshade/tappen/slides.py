@@ -5,7 +5,7 @@ import numpy as np
 from unshade.tappen.filters import response
 from unshade.tappen.model import Slides, Stump
 from unshade.tappen.options import TappenOptions
-from unshade.tappen.view import View
+from unshade.tappen.view import LogImage
 
 CERTAIN = 8.0
 """The log odds of paint where the colour changes."""
@@ -13,7 +13,7 @@ AMBIGUOUS = -0.1
 """Those of a derivative with no evidence, which is shading unless its neighbours say otherwise."""
 
 
-def slides_evidence(view: View, model: Slides, options: TappenOptions) -> np.ndarray:
+def slides_evidence(view: LogImage, model: Slides, options: TappenOptions) -> np.ndarray:
     """Log odds of paint for each x derivative."""
     evidence = _form(view, model) if options.form else np.full_like(view.derivative, AMBIGUOUS)
     if options.colour:
@@ -21,17 +21,17 @@ def slides_evidence(view: View, model: Slides, options: TappenOptions) -> np.nda
     return evidence
 
 
-def colour_cosine(view: View) -> np.ndarray:
+def colour_cosine(view: LogImage) -> np.ndarray:
     """The dot product of neighbours' unit colours, which is 1 where only the shading changes."""
     return 1 - np.square(view.colour_derivative).sum(axis=0, dtype=np.float64) / 2
 
 
-def normalised_derivative(view: View) -> np.ndarray:
+def normalised_derivative(view: LogImage) -> np.ndarray:
     """The x derivative of the image at unit contrast."""
     return view.derivative / np.float32(max(float(view.log_grey[view.mask].std()), 0.05))
 
 
-def _form(view: View, model: Slides) -> np.ndarray:
+def _form(view: LogImage, model: Slides) -> np.ndarray:
     # Rectified filters cannot tell a light from its opposite, so two classifiers span every direction.
     along = 0.5 if view.light is None else float(np.cos(view.light)) ** 2
     derivative = normalised_derivative(view)

@@ -24,7 +24,7 @@ def between(image: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class View:
+class LogImage:
     log_grey: np.ndarray
     """(H, W), zero at white and outside the mask."""
     colour: np.ndarray
@@ -34,25 +34,25 @@ class View:
     """Radians from the x axis towards the y axis, which points down."""
 
     @classmethod
-    def of(cls, image: np.ndarray, mask: np.ndarray, light_degrees: float | None = None) -> "View":
+    def of(cls, image: np.ndarray, mask: np.ndarray, light_degrees: float | None = None) -> "LogImage":
         planes = np.where(mask, np.moveaxis(image, 2, 0) / np.float32(white_level(image, mask)), 1)
         planes = np.maximum(planes, 1e-4, dtype=np.float32, order="C")
         brightness = grey(np.moveaxis(planes, 0, 2))
         light = None if light_degrees is None else -float(np.radians(light_degrees))
         return cls(np.log(np.maximum(brightness, _DARKEST)), np.sqrt(planes / (3 * brightness)), mask, light)
 
-    def both_ways(self) -> tuple["View", "View"]:
+    def both_ways(self) -> tuple["LogImage", "LogImage"]:
         """This view, and the one whose x derivatives are the transpose of this one's y derivatives."""
         light = None if self.light is None else np.pi / 2 - self.light
         colour = np.stack([cv2.transpose(plane) for plane in self.colour])
-        return self, View(cv2.transpose(self.log_grey), colour, self.mask.T.copy(), light)
+        return self, LogImage(cv2.transpose(self.log_grey), colour, self.mask.T.copy(), light)
 
-    def halved(self) -> "View":
+    def halved(self) -> "LogImage":
         """At half the size. It keeps only the pixels that lie wholly inside the mask."""
         size = (self.mask.shape[1] + 1) // 2, (self.mask.shape[0] + 1) // 2
         planes = [*(3 * self.colour**2 * np.exp(self.log_grey)), self.mask.astype(np.float32)]
         *image, cover = (cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in planes)
-        return replace(View.of(cv2.merge(image), cover > 0.99), light=self.light)
+        return replace(LogImage.of(cv2.merge(image), cover > 0.99), light=self.light)
 
     @cached_property
     def inside(self) -> np.ndarray:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.unshade.cli.pictures import scene
 from unshade import Layers, read_image
-from unshade.files.layers import Fit, write_layers
+from unshade.files.layers import Headroom, write_layers
 
 
 def written(folder, layers, suffix=".tiff"):
@@ -31,7 +31,7 @@ def test_a_lamp_stays_in_the_shading(tmp_path, suffix):
     true = scene()
     true.shading[:16, :16] = 7
     fit, reflectance, shading = written(tmp_path, true, suffix)
-    assert fit == Fit(stops=3)
+    assert fit == Headroom(stops=3)
     np.testing.assert_allclose(reflectance, true.reflectance, atol=1e-5)
     np.testing.assert_allclose(shading[..., :1], true.shading, atol=1e-4)
 

@@ -3,8 +3,8 @@ import numpy as np
 from unshade.render.light.bvh import Bvh
 from unshade.render.light.trace import trace
 from unshade.render.meshes import Material, made_of, placed
+from unshade.render.scenery import EVERY_WAY, Lamp, Scenery, Viewpoint, softbox
 from unshade.render.scenes.shapes import panel, slab
-from unshade.render.stage import EVERY_WAY, Camera, Lamp, Stage, softbox
 
 EYE = np.array([0, 0, 1.0])
 
@@ -13,8 +13,8 @@ def traced(objects, lamp, colour=(0.5, 0.5, 0.5)):
     def paint(canvas):
         return np.full((*canvas.shape, 3), colour, np.float32), np.float32([colour] * len(canvas.materials))
 
-    stage = Stage(objects, lambda _: Camera(EYE, np.zeros(3), 90), lambda *_: lamp)
-    return trace(stage, (64, 64), 1, [paint], 0)
+    scenery = Scenery(objects, lambda _: Viewpoint(EYE, np.zeros(3), 90), lambda *_: lamp)
+    return trace(scenery, (64, 64), 1, [paint], 0)
 
 
 def test_rays_meet_what_a_search_of_every_triangle_finds():

@@ -6,6 +6,7 @@ from torch import Tensor
 from torch.nn.functional import interpolate, pad
 
 from train.data.views.view import View
+from unshade.image.levels import white_level
 from unshade.render.patterns import log_uniform
 
 
@@ -14,7 +15,7 @@ def disturbed(view: View, rng: Generator) -> View:
     across, down = rng.integers(-2, 3, 2).tolist()
     layers = [pad(layer, (across, -across, down, -down), "replicate") for layer in view[:4]]
     height, width = view.image.shape[2:]
-    white, draw = float(view.image[..., ::4, ::4].quantile(0.995)), rng.random()
+    white, draw = white_level(view.image[0].permute(1, 2, 0).numpy()), rng.random()
     if draw < 0.35:
         border = max(1, round(height * rng.uniform(0.01, 0.1)))
         inner = (height - 2 * border, width - 2 * border)

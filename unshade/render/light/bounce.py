@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from unshade.render.light.surfaces import Geometry, Points
-from unshade.render.stage import unit
+from unshade.render.scenery import unit
 
 _SAMPLES, _BOUNCES = 4, 5
 

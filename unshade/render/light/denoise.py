@@ -4,7 +4,7 @@ from functools import reduce
 
 import numpy as np
 
-from unshade.render.stage import dot
+from unshade.render.scenery import dot
 
 _PASSES = 5
 _TAPS = [(y, x) for y in (-1, 0, 1) for x in (-1, 0, 1)]

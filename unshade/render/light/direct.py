@@ -6,7 +6,7 @@ import numpy as np
 
 from unshade.render.light.bvh import Bvh
 from unshade.render.light.surfaces import Points
-from unshade.render.stage import Emitter, dot, unit
+from unshade.render.scenery import Emitter, dot, unit
 
 
 class Arrival(NamedTuple):

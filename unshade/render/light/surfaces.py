@@ -6,7 +6,7 @@ import numpy as np
 
 from unshade.render.light.bvh import Bvh, Hits
 from unshade.render.meshes import Material, Shape, joined
-from unshade.render.stage import Camera, axes, dot, unit
+from unshade.render.scenery import Viewpoint, axes, dot, unit
 
 _LIFT = 4e-4  # keeps a ray from meeting the triangle that it leaves
 
@@ -42,7 +42,7 @@ class Geometry:
         """Where rays end, with the normals of flat triangles."""
         return self._flat_points(origins, directions, self.bvh.nearest(origins, directions, live))
 
-    def seen(self, camera: Camera, width: int, height: int) -> tuple[Points, np.ndarray]:
+    def seen(self, camera: Viewpoint, width: int, height: int) -> tuple[Points, np.ndarray]:
         """Smooth points and uv (2, N) through the centre of each pixel, row by row."""
         right, up, ahead = (axis.astype(np.float32)[:, None] for axis in axes(camera.target - camera.eye))
         pixel = np.float32(2 * np.tan(np.radians(camera.field_of_view / 2)) / max(width, height))

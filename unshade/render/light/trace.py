@@ -1,4 +1,4 @@
-"""A stage through the ray tracer: what each pixel sees, and how each lamp lights it."""
+"""A scenery through the ray tracer: what each pixel sees, and how each lamp lights it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,9 +10,9 @@ from numpy.random import Generator
 from unshade.render.light.bounce import scattered
 from unshade.render.light.direct import shadowed
 from unshade.render.light.surfaces import Geometry, Points
-from unshade.render.light.view import View, sky_light
+from unshade.render.light.view import SampledView, sky_light
 from unshade.render.paints.finishes import Canvas
-from unshade.render.stage import Camera, Lamp, Stage
+from unshade.render.scenery import Lamp, Scenery, Viewpoint
 
 _TRIES = 8
 _PROBE = (32, 24)
@@ -43,17 +43,17 @@ class Trace:
 
 
 def trace(
-    stage: Stage,
+    scenery: Scenery,
     size: tuple[int, int],
     lamps: int,
     paints: list[Callable[[Canvas], tuple[np.ndarray, np.ndarray]]],
     seed: int,
 ) -> Trace:
     """Each of `paints` gives a picture (2H, 2W, 3) of reflectance, and each material's mean colour."""
-    rng, geometry = np.random.default_rng([seed, 2]), Geometry(stage.objects)
-    camera, probe = _clear_camera(stage, geometry, rng)
-    lightings = [_useful_lamp(stage, geometry, camera, probe, n, rng) for n in range(lamps)]
-    view = View(geometry, camera, size, np.random.default_rng([seed, 3]))
+    rng, geometry = np.random.default_rng([seed, 2]), Geometry(scenery.objects)
+    camera, probe = _clear_camera(scenery, geometry, rng)
+    lightings = [_useful_lamp(scenery, geometry, camera, probe, n, rng) for n in range(lamps)]
+    view = SampledView(geometry, camera, size, np.random.default_rng([seed, 3]))
     pictures, colours = zip(*(paint(view.canvas) for paint in paints), strict=True)
     direct, highlights = (np.array(x) for x in zip(*map(view.lit_by, lightings), strict=True))
     bounced, mirrored, rebounce = view.bounced(lightings, colours)
@@ -82,26 +82,26 @@ def trace(
     )
 
 
-def _clear_camera(stage: Stage, geometry: Geometry, rng: Generator) -> tuple[Camera, Points]:
+def _clear_camera(scenery: Scenery, geometry: Geometry, rng: Generator) -> tuple[Viewpoint, Points]:
     """A camera that does not stare at something right in front of it, if a few tries find one."""
     for _ in range(_TRIES):
-        camera = stage.camera(rng)
+        camera = scenery.camera(rng)
         probe, _ = geometry.seen(camera, *_PROBE)
-        near = np.linalg.norm(probe.position.T - camera.eye, axis=1) < stage.clearance
+        near = np.linalg.norm(probe.position.T - camera.eye, axis=1) < scenery.clearance
         varied = np.bincount(probe.material).max() < 0.65 * len(near)
-        if not stage.clearance or (varied and (near & (probe.material > 0)).mean() < 0.1):
+        if not scenery.clearance or (varied and (near & (probe.material > 0)).mean() < 0.1):
             break
     return camera, probe
 
 
 def _useful_lamp(
-    stage: Stage, geometry: Geometry, camera: Camera, probe: Points, number: int, rng: Generator
+    scenery: Scenery, geometry: Geometry, camera: Viewpoint, probe: Points, number: int, rng: Generator
 ) -> Lamp:
     """A lamp that is not shut in a cupboard. Its light may reach the view by a bounce."""
     spot = rng.random((2, len(probe.material)), np.float32)
     around = geometry.cast(probe.position, scattered(probe.normal, spot), probe.material > 0)
     for _ in range(_TRIES):
-        lamp = stage.lamp(rng, camera, number)
+        lamp = scenery.lamp(rng, camera, number)
         lit = [shadowed(geometry.bvh, lamp.emitters[0], points, spot)[1] > 0 for points in (probe, around)]
         if np.sum(lit) > 0.03 * np.count_nonzero(probe.material):
             break

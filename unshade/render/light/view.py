@@ -14,7 +14,7 @@ from unshade.render.light.denoise import SurfaceFilter
 from unshade.render.light.direct import arrival, fresnel, half_width, highlight, shadowed
 from unshade.render.light.surfaces import Geometry, Points
 from unshade.render.paints.finishes import Canvas, bumps
-from unshade.render.stage import Camera, Lamp, dot, unit
+from unshade.render.scenery import Lamp, Viewpoint, dot, unit
 
 _COARSE = 4
 """How many times smaller than the picture `Trace.rebounce` is."""
@@ -22,7 +22,7 @@ _PENUMBRAS = (0.012, 0.04, 0.12, 0.3)
 """The angular sizes of a lamp at which its shadows take one more pass of the denoiser."""
 
 
-def sky_light(lamp: Lamp, camera: Camera) -> float:
+def sky_light(lamp: Lamp, camera: Viewpoint) -> float:
     """The brightness of the lamp's open sky, in the units of its direct light."""
     return lamp.sky * float(arrival(lamp.emitters[0], camera.target[:, None]).power[0])
 
@@ -40,10 +40,10 @@ def _pattern(width: int, height: int, rng: Generator) -> np.ndarray:
     return tiled[:, :height, :width].reshape(2, -1).astype(np.float32)
 
 
-class View:
+class SampledView:
     """The surfaces that one camera sees, sampled at twice the picture's size."""
 
-    def __init__(self, geometry: Geometry, camera: Camera, size: tuple[int, int], rng: Generator) -> None:
+    def __init__(self, geometry: Geometry, camera: Viewpoint, size: tuple[int, int], rng: Generator) -> None:
         self.geometry, self.camera, self.size, self.rng = geometry, camera, size, rng
         width, height = size
         self.points, uv = geometry.seen(camera, 2 * width, 2 * height)

@@ -6,16 +6,16 @@ from numpy.random import Generator
 from unshade.render.assets import Assets
 from unshade.render.meshes import Material, Shape, fitted, made_of, placed
 from unshade.render.patterns import log_uniform
+from unshade.render.scenery import Lamp, Scenery, Viewpoint, direction, sun
 from unshade.render.scenes import props
 from unshade.render.scenes.props import material
 from unshade.render.scenes.shapes import blob, foliage, sheet, slab
-from unshade.render.stage import Camera, Lamp, Stage, direction, sun
 
 _TREES = "exterior.*(tree|pine|maple|beech|poplar|acacia|bush|hedge|ficus|cypress|blossom|bamboo)"
 _THINGS = "^(exterior|vehicles|characters)(?!.*(arrow|slot|crossing|pool))|street|lamppost|fence"
 
 
-def outdoors(rng: Generator, assets: Assets) -> Stage:
+def outdoors(rng: Generator, assets: Assets) -> Scenery:
     reach = log_uniform(rng, 3, 16)
     ground = placed(sheet(rng, 90, rng.choice([0.005, 0.06])), 3.5 * reach, (-np.pi / 2, 0, 0))
     objects = made_of(ground, material(rng, "ground", 0.1, 0.7))
@@ -39,17 +39,17 @@ def outdoors(rng: Generator, assets: Assets) -> Stage:
         x, z = rng.uniform(-1, 1, 2) * reach * (1 if tree else 0.7)
         objects += placed(shape, turn=(0, rng.uniform(0, 7), 0), at=(x, 0, z))
 
-    def camera(rng: Generator) -> Camera:
+    def camera(rng: Generator) -> Viewpoint:
         eye = np.array([0, rng.choice([1.6, reach * rng.uniform(0.3, 1)]), 1.2 * reach])
-        return Camera(eye, np.array([0, rng.uniform(0, 0.15) * reach, 0]), rng.uniform(35, 70))
+        return Viewpoint(eye, np.array([0, rng.uniform(0, 0.15) * reach, 0]), rng.uniform(35, 70))
 
-    def lamp(rng: Generator, camera: Camera, number: int) -> Lamp:
+    def lamp(rng: Generator, camera: Viewpoint, number: int) -> Lamp:
         towards = direction(rng.normal(0, 1.4), rng.uniform(0.2, 1.2))
         if number == 0 or rng.random() < 0.15:
             return Lamp([sun(towards + np.array([0, 1, 0]), 0.5)], "sun", sky=rng.uniform(1, 3))
         return Lamp([sun(towards, rng.choice([0.005, 0.005, 0.04]))], "sun", sky=log_uniform(rng, 0.02, 0.25))
 
-    return Stage(objects, camera, lamp, clearance=0.3 * reach)
+    return Scenery(objects, camera, lamp, clearance=0.3 * reach)
 
 
 def _building(rng: Generator) -> Shape:

@@ -7,11 +7,11 @@ from numpy.random import Generator
 from unshade.render.assets import Assets
 from unshade.render.meshes import Shape, bounds, placed
 from unshade.render.patterns import log_uniform
+from unshade.render.scenery import EVERY_WAY, Emitter, Lamp, Scenery, Viewpoint, axes, softbox, sun
 from unshade.render.scenes import props
 from unshade.render.scenes.props import material
 from unshade.render.scenes.shapes import slab
 from unshade.render.scenes.walls import Style, Wall, wall
-from unshade.render.stage import EVERY_WAY, Camera, Emitter, Lamp, Stage, axes, softbox, sun
 
 _USES = {
     "living": "living room: (?!chair)|radiator",
@@ -23,9 +23,9 @@ _USES = {
 _ANYTHING = "^(living|bedroom|office|misc|characters|kitchen)"
 
 
-def room(rng: Generator, assets: Assets) -> Stage:
+def room(rng: Generator, assets: Assets) -> Scenery:
     built = _Room(rng, assets)
-    return Stage(built.objects, built.camera, built.lamp, clearance=0.85)
+    return Scenery(built.objects, built.camera, built.lamp, clearance=0.85)
 
 
 class _Room:
@@ -44,7 +44,7 @@ class _Room:
         if self.use != "bathroom":
             self._middle()
 
-    def camera(self, rng: Generator) -> Camera:
+    def camera(self, rng: Generator) -> Viewpoint:
         target = self.sights[rng.integers(len(self.sights))] + rng.normal(0, 0.25, 3)
         if rng.random() < 0.25:  # a closer look at one thing
             eye = target + rng.uniform(1.2, 2.2) * axes(self._anywhere(rng, 0.6, 1.3, 2.4) - target)[2]
@@ -53,15 +53,15 @@ class _Room:
                 [-0.9 * self.half[0], 0.6, -0.9 * self.half[1]],
                 [0.9 * self.half[0], 2, 0.9 * self.half[1]],
             )
-            return Camera(eye, target, rng.uniform(30, 60))
+            return Viewpoint(eye, target, rng.uniform(30, 60))
         eye = max(
             (self._anywhere(rng, 0.85, 0.9, 1.7) for _ in range(3)),
             key=lambda at: np.linalg.norm(at - target),
         )
         target[1] = eye[1] + (target[1] - eye[1]) * rng.uniform(-0.1, 1)
-        return Camera(eye, target, rng.uniform(42, 85))
+        return Viewpoint(eye, target, rng.uniform(42, 85))
 
-    def lamp(self, rng: Generator, camera: Camera, number: int) -> Lamp:
+    def lamp(self, rng: Generator, camera: Viewpoint, number: int) -> Lamp:
         kind = rng.choice(
             ["window", "sun", "fixture", "studio"], p=[0, 0.2, 0.3, 0.5] if number else [0.9, 0.1, 0, 0]
         )
@@ -97,7 +97,7 @@ class _Room:
         ]
         return Lamp([softbox(at, at - [0, 1, 0], size, beam) for at in places], "ceiling")
 
-    def _photographers_lamp(self, rng: Generator, camera: Camera) -> Lamp:
+    def _photographers_lamp(self, rng: Generator, camera: Viewpoint) -> Lamp:
         """A flash, a spot or a softbox near the camera, aimed at the scene or bounced off the room."""
         reach = [0.85 * self.half[0], self.style.height - 0.45, 0.85 * self.half[1]]
         at = camera.eye + rng.normal(0, rng.choice([0.15, 0.7, 1.3]), 3) + [0, 0.3, 0]

@@ -10,7 +10,7 @@ from unshade.render.meshes import Shape
 
 
 @dataclass(frozen=True)
-class Camera:
+class Viewpoint:
     eye: np.ndarray
     target: np.ndarray
     field_of_view: float
@@ -43,10 +43,10 @@ class Lamp:
 
 
 @dataclass(frozen=True)
-class Stage:
+class Scenery:
     objects: Shape
-    camera: Callable[[Generator], Camera]
-    lamp: Callable[[Generator, Camera, int], Lamp]
+    camera: Callable[[Generator], Viewpoint]
+    lamp: Callable[[Generator, Viewpoint, int], Lamp]
     """Draws the lighting of a given number."""
     clearance: float = 0
     """A camera is drawn again if much of its picture is nearer than this."""
