@@ -28,6 +28,16 @@ def data():
 
 
 @pytest.fixture
+def with_encoder(monkeypatch):
+    """Let the shipped model have its pretrained encoder, which is downloaded."""
+    from unshade.models.context.encoder import VARIABLE, encoder_file
+
+    if encoder_file(None) is None:
+        pytest.skip("the encoder cannot be downloaded")
+    monkeypatch.delenv(VARIABLE)
+
+
+@pytest.fixture
 def run(tmp_path):
     """Run an installed command in tmp_path: run("curate", "list", "--json"). ok=False expects a refusal."""
 

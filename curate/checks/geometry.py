@@ -5,15 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from curate.checks import flags
-from curate.checks.align.poses import IDENTITY, distance
+from curate.checks.align.poses import IDENTITY, NOISE, distance
 from curate.checks.align.refine import LEAST_EVIDENCE
 from curate.checks.align.rest import RestPose
 from curate.checks.moved.search import Moved, own_mask
 from curate.checks.quality import Quality
 from db import Flag
 
-# Less than this, in pixels, is within the error of measuring.
-NOISE = 0.3
 # Light alone can seem to move relief by this many pixels, and paint by none.
 DOUBT = 0.5
 

@@ -6,6 +6,8 @@ import numpy as np
 from db.pixels.geometry import rescaled
 
 IDENTITY = np.eye(3)
+# Less than this, in pixels, is within the error of measuring.
+NOISE = 0.3
 
 
 def translation(dx: float, dy: float) -> np.ndarray:

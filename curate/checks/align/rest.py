@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from curate.checks.align.joint import JointAlignment
-from curate.checks.align.poses import IDENTITY, carry
+from curate.checks.align.poses import IDENTITY, NOISE, carry
 
 
 class RestPose(NamedTuple):
@@ -34,4 +34,7 @@ def rest_pose(
     group = near[near.sum(1).argmax()]
     apart = np.sqrt(((landed - np.median(landed[group], axis=0)) ** 2).sum(2).mean(1))
     still = group & (apart <= errors)
-    return RestPose(known[still if still.any() else group].mean(0), landmarks)
+    still = still if still.any() else group
+    # Frames within the noise are never registered, so where they are the most, they alone must define it.
+    unmoved = still & (np.sqrt(((landed - landed[still].mean(0)) ** 2).sum(2).mean(1)) < NOISE)
+    return RestPose(known[unmoved if 2 * unmoved.sum() > still.sum() else still].mean(0), landmarks)

@@ -10,7 +10,7 @@ def test_the_next_lamp_goes_opposite_the_others(lamps, side):
     assert light_coverage([lit_balls(lamp) for lamp in lamps]).next_lamp == side
 
 
-def test_only_what_no_lamp_reached_is_shadow_whatever_the_paint_and_exposure():
+def test_only_what_no_lamp_reached_is_shadow_whatever_the_paint_and_exposure(with_encoder):
     black = np.random.default_rng(0).normal(0, 1e-4, lit_balls(0).shape).astype(np.float32)
     found = light_coverage([lit_balls(-70), 0.2 * lit_balls(-50), black]).shadow
     light = np.maximum(shading(-70), shading(-50))

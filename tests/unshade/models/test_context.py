@@ -19,29 +19,19 @@ def room():
     return render_scene(11, size=(240, 160), lights=2, kind="room")
 
 
-@pytest.fixture(scope="module")
-def encoded():
-    """The shipped model with its encoder, which is downloaded."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.delenv(encoder.VARIABLE)
-        if (file := encoder.encoder_file(None)) is None:
-            pytest.skip("the encoder cannot be downloaded")
-    return unshade.load_model(encoder=file.parent)
-
-
 def level(image, part=np.s_[:]):
     return np.median(decompose(image).reflectance[part].mean(2))
 
 
 @pytest.mark.parametrize("brightness", [3, 1000])
-def test_a_lamp_in_view_hardly_moves_the_level(room, brightness):
+def test_a_lamp_in_view_hardly_moves_the_level(room, with_encoder, brightness):
     image = room.images[1] / np.percentile(room.images[1], 99.5)
     lit = image.copy()
     lit[10:32, 110:132] = brightness
     assert level(lit, np.s_[40:]) == pytest.approx(level(image, np.s_[40:]), rel=0.1)
 
 
-def test_a_white_border_and_a_pan_hardly_move_the_level(room):
+def test_a_white_border_and_a_pan_hardly_move_the_level(room, with_encoder):
     image = (room.images[1] / np.percentile(room.images[1], 99.5)).astype(np.float32)
     framed = np.pad(image, ((8, 8), (8, 8), (0, 0)), constant_values=1)
     assert level(framed, np.s_[8:-8, 8:-8]) == pytest.approx(level(image), rel=0.1)
@@ -54,25 +44,25 @@ def test_the_noise_of_a_black_area_stays_dark(room):
     assert decompose(srgb_to_linear(shown / 255)).reflectance[105:, :75].mean() < 0.05
 
 
-def test_a_warm_light_goes_to_the_shading_unless_it_is_to_be_grey(room, encoded):
+def test_a_warm_light_goes_to_the_shading_unless_it_is_to_be_grey(room, with_encoder):
     image, everywhere = room.images[1] * np.float32([1.3, 1, 0.65]), np.ones((160, 240), bool)
-    coloured, grey = (decompose(image, model=encoded, coloured=c) for c in (None, False))
+    coloured, grey = (decompose(image, coloured=c) for c in (None, False))
     assert coloured.shading.shape[2] == 3 and grey.shading.shape[2] == 1
     found, left = (colour_error(each.reflectance, room.reflectance, everywhere) for each in (coloured, grey))
     assert found < 0.6 * left
 
 
-def test_the_encoder_helps(encoded):
-    errors = []
+def test_the_encoder_helps(with_encoder):
+    errors, without_it = [], unshade.load_model(encoder="none")
     for seed in range(3):
         scene = render_scene(seed, size=(192, 128), lights=2, kind="room")
-        found = [decompose(scene.images[1], model=model).reflectance for model in (encoded, None)]
+        found = [decompose(scene.images[1], model=model).reflectance for model in (None, without_it)]
         errors.append([brightness_error(f, scene.reflectance, np.ones((128, 192), bool)) for f in found])
     with_it, without = np.mean(errors, 0)
     assert with_it < without
 
 
-def test_the_patches_of_a_colour_chart_stay_as_distinct_as_in_the_photograph(data, encoded):
+def test_the_patches_of_a_colour_chart_stay_as_distinct_as_in_the_photograph(data, with_encoder):
     photograph = shrink(unshade.read_image(data / "files/raw/colorchart.dng"), 1000)
 
     def gaps(image):
@@ -82,8 +72,7 @@ def test_the_patches_of_a_colour_chart_stay_as_distinct_as_in_the_photograph(dat
         logs -= logs.mean(1, keepdims=True)
         return np.linalg.norm(logs[:, None] - logs, axis=2)[np.triu_indices(18, 1)]
 
-    kept = gaps(decompose(photograph, model=encoded).reflectance) / gaps(photograph)
-    print(np.median(kept), kept.min())
+    kept = gaps(decompose(photograph).reflectance) / gaps(photograph)
     assert np.median(kept) > 0.95 and kept.min() > 0.75
 
 

@@ -58,7 +58,7 @@ def test_a_fix_shows_before_and_after_on_the_fixed_frame(page):
 
 
 def test_a_shift_within_the_tolerance_is_shown_and_ends_up_registered(page, store):
-    for seed, (name, shift) in enumerate({"doubtful": 0.45, "sure": 1}.items(), 3):
+    for seed, (name, shift) in enumerate({"doubtful": 0.51, "sure": 1}.items(), 3):
         check_scene(store, shoot(store, name, seed, bump=shift))
         choose(page, name)
         expect(page.locator(".frame header .faint")).to_contain_text(["no shift", "px", "no shift"])
