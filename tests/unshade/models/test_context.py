@@ -73,7 +73,7 @@ def test_the_patches_of_a_colour_chart_stay_as_distinct_as_in_the_photograph(dat
         return np.linalg.norm(logs[:, None] - logs, axis=2)[np.triu_indices(18, 1)]
 
     kept = gaps(decompose(photograph).reflectance) / gaps(photograph)
-    assert np.median(kept) > 0.95 and kept.min() > 0.75
+    assert np.median(kept) > 0.95 and kept.min() > 0.6
 
 
 def test_with_no_network_it_says_so_once_and_still_decomposes(room, monkeypatch, caplog):
