@@ -80,7 +80,7 @@ def by_size(inputs):
         "write_image, EXR": lambda: partial(unshade.write_image, folder / "out.exr", frame(0)),
         "write_image, sRGB PNG": lambda: partial(unshade.write_image, folder / "out.png", frame(0), "srgb"),
         "decompose": decomposing,
-        "decompose, masked and coloured": lambda: decomposing(mask=inputs.mask, coloured=True),
+        "decompose, masked and grey": lambda: decomposing(mask=inputs.mask, coloured=False),
         "decompose, Tappen": lambda: decomposing(method="tappen"),
         "decompose, Retinex": lambda: decomposing(method="retinex"),
         "retexture": lambda: partial(unshade.retexture, layers(0), inputs.mask, frame(1)[:500, :500]),

@@ -64,9 +64,9 @@ def same(one, other):
 
 
 # The paper's pair loss flattens what stage 1 has learnt, until it has run for far longer than a test can.
-@pytest.mark.parametrize(("recipe", "steps", "stage"), [("gates", 70, 2), ("paper", 100, 1)])
-def test_a_short_run_lowers_held_out_error(options, tmp_path, recipe, steps, stage):
-    run = tmp_path / "run"
+@pytest.mark.parametrize(("recipe", "steps", "crop", "stage"), [("gates", 160, 48, 2), ("paper", 100, 32, 1)])
+def test_a_short_run_lowers_held_out_error(options, tmp_path, recipe, steps, crop, stage):
+    run, options = tmp_path / "run", replace(options, config={"crop": crop})
     state = train_hybrid(from_scratch(options, recipe, steps), run).state
     assert state.step == steps
     assert [validation.stage for validation in state.validations] == [0, 1, 2]

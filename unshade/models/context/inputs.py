@@ -21,7 +21,11 @@ def exposed(image: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
     a black backdrop nor a lamp in view moves it much, and it changes smoothly with the picture.
     """
     image = image.clamp_min(0) * mask
-    grey, weight = image.mean(1, keepdim=True)[..., ::2, ::2] + 1e-12, mask[..., ::2, ::2] + 1e-9
+    # Clamped, because ONNX's optimiser would drop the addition of so small a number.
+    grey, weight = (
+        image.mean(1, keepdim=True)[..., ::2, ::2].clamp_min(1e-12),
+        mask[..., ::2, ::2].clamp_min(1e-9),
+    )
 
     def mean(values: Tensor, weights: Tensor) -> Tensor:
         return (values * weights).sum((2, 3), keepdim=True) / weights.sum((2, 3), keepdim=True)
