@@ -30,6 +30,7 @@ from unshade.models.context.inputs import (
 from unshade.models.layout import channels_last
 from unshade.models.logs import FLOOR, linear_colour, log_colour
 from unshade.models.network import LayerPair, Network
+from unshade.models.residual import Residual
 from unshade.poisson import Anchor, Pair, integrate
 
 CELL = 16
@@ -59,7 +60,7 @@ class ContextNet(Network):
         self.grid, steps = grid, list(itertools.pairwise(widths))
         self.stem, self.first = _Stem(widths[0]), _conv(widths[0], widths[0])
         self.down = nn.ModuleList(_conv(narrow, wide, stride=2) for narrow, wide in steps)
-        self.blocks = nn.ModuleList(_Residual(width) for width in widths[1:-1])
+        self.blocks = nn.ModuleList(Residual(width, _conv) for width in widths[1:-1])
         self.read = nn.Linear(len(encoder.TAPPED) * encoder.WIDTH, widths[-1])
         self.place = nn.Linear(5, widths[-1])
         self.attention = nn.Sequential(
@@ -67,7 +68,7 @@ class ContextNet(Network):
         )
         self.narrow = nn.ModuleList(_conv(wide, narrow, size=1) for narrow, wide in steps)
         self.up = nn.ModuleList(_conv(width, width) for width in widths[:-1])
-        self.refine = nn.ModuleList(_Residual(width) for width in widths[1:-1])
+        self.refine = nn.ModuleList(Residual(width, _conv) for width in widths[1:-1])
         self.broad_head, self.rough_head = nn.Conv2d(widths[-1], 5, 1), nn.Conv2d(widths[0], 3, 1)
         self.advice = nn.Conv2d(widths[0], fine, 1)
         self.fine_stem = _Stem(fine)
@@ -215,16 +216,6 @@ class _Stem(nn.Module):
             planes = torch.cat([companded(differences[:, :6]), differences[:, 6:]], 1)
             features[: len(planes)] += self.set(channels_last(planes))
         return features
-
-
-class _Residual(nn.Module):
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.first, self.second = _conv(width, width), _conv(width, width)
-        nn.init.constant_(self.second.get_parameter("1.weight"), 0.3)
-
-    def forward(self, features: Tensor) -> Tensor:
-        return features + self.second(self.first(features).relu_())
 
 
 class _Attention(nn.Module):

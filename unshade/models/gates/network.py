@@ -14,6 +14,7 @@ from unshade.models.gates.views import gated_shading
 from unshade.models.layout import channels_last
 from unshade.models.logs import log_colour
 from unshade.models.network import LayerPair, Network
+from unshade.models.residual import Residual
 from unshade.poisson import Anchor, Pair
 
 _WIDTHS = (16, 32, 64, 96, 128)
@@ -30,7 +31,9 @@ class GateNet(Network):
         steps = list(zip(_WIDTHS, _WIDTHS[1:], _DEPTHS[1:], strict=False))
         self.stem = nn.Conv2d(14, _WIDTHS[0], 3, padding=1)
         self.down = nn.ModuleList(
-            nn.Sequential(_conv(fine, coarse, 2), nn.ReLU(True), *(_Block(coarse) for _ in range(depth)))
+            nn.Sequential(
+                _conv(fine, coarse, 2), nn.ReLU(True), *(Residual(coarse, _conv) for _ in range(depth))
+            )
             for fine, coarse, depth in steps
         )
         self.narrow = nn.ModuleList(_conv(coarse, fine, size=1) for fine, coarse, _ in steps)
@@ -109,13 +112,3 @@ def _conv(before: int, after: int, stride: int = 1, size: int = 3) -> nn.Sequent
     return nn.Sequential(
         nn.Conv2d(before, after, size, stride, size // 2, bias=False), nn.BatchNorm2d(after, momentum=0.02)
     )
-
-
-class _Block(nn.Module):
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.first, self.second = _conv(width, width), _conv(width, width)
-        nn.init.constant_(self.second.get_parameter("1.weight"), 0.3)
-
-    def forward(self, features: Tensor) -> Tensor:
-        return features + self.second(self.first(features).relu_())
