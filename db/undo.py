@@ -12,6 +12,7 @@ from db.connection import Connection, now
 from db.edits import split
 from db.edits.refresh import refresh
 from db.names import stored_text
+from db.status import read_flags
 
 _LAST_DONE = "undone IS NULL ORDER BY id DESC"
 _LAST_UNDONE = "undone IS NOT NULL ORDER BY undone DESC"
@@ -88,7 +89,10 @@ class History:
                 return None
             changes = [(Edit(*edit), before) for edit, before in json.loads(action["changes"])]
             moved = set()
-            for edit, before in changes if forwards else reversed(changes):
+            for index in sorted(range(len(changes)), reverse=not forwards):
+                if not forwards:
+                    changes[index] = self._as_checked_since(*changes[index])
+                edit, before = changes[index]
                 old, new = (before, edit.values) if forwards else (edit.values, before)
                 # What has changed again since, as by a newer check or another person, stays as it is.
                 if self._current(edit) == old:
@@ -97,10 +101,22 @@ class History:
                         moved.add(edit.scene_id)
             followers = {twin for scene_id in moved for twin in split.follow(self.connection, scene_id)}
             undone = None if forwards else self.connection.next_number("actions", "undone")
-            self.connection.update("actions", action["id"], {"undone": undone})
+            self.connection.update(
+                "actions", action["id"], {"undone": undone, "changes": json.dumps(changes)}
+            )
             scene_ids = {edit.scene_id for edit, _ in changes}
             refresh(self.connection, scene_ids | followers)
             return Undone(action["label"], sorted(scene_ids))
+
+    def _as_checked_since(self, edit: Edit, before: dict[str, Any]) -> tuple[Edit, dict[str, Any]]:
+        """A check carries a fix over to its own measurements, so the fix must be taken back from those."""
+        cured = _fixed_flags(edit.values) - _fixed_flags(before)
+        if not cured or not (current := self._current(edit)) or current == edit.values:
+            return edit, before
+        flags = [f._replace(fixed=False) if f.name in cured else f for f in read_flags(current["flags"])]
+        held = current["proposed"] == "accepted" and any(flag.holds and not flag.fixed for flag in flags)
+        unfixed = {"flags": json.dumps(flags), "proposed": "review" if held else current["proposed"]}
+        return edit._replace(values=current), current | unfixed
 
     def _reach(self) -> tuple[str, list[str]]:
         """The condition on the steps that this history can undo. Those from format 1 have no author."""
@@ -128,6 +144,10 @@ class History:
         columns = ", ".join(edit.values)
         rows = self.connection.rows(f"SELECT {columns} FROM {edit.table} WHERE id = ?", [edit.row_id])
         return dict(rows[0]) if rows else None
+
+
+def _fixed_flags(values: dict[str, Any]) -> set[str]:
+    return {flag.name for flag in read_flags(values.get("flags", "[]")) if flag.fixed}
 
 
 def _login() -> str:

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from db import Store, schema
-from tests.db.stores import checked_scene, execute, fingerprint
+from db import FrameCheck, SceneCheck, Store, schema
+from tests.db.stores import SHIFTED, checked_scene, execute, fingerprint, shift
 from unshade.errors import UnshadeError
 
 
@@ -117,6 +117,15 @@ def test_format_1_gains_what_format_2_records(format_1):
     assert store.scene("bumped").status == "review" and store.verify().problems == []
     store.paint_mask(store.scene("café").frame("1.png"), np.zeros((8, 12), bool))
     assert store.scene("café").frame("1.png").flag_names == ["shifted"]
+
+
+def test_a_fix_of_format_1_is_undone_after_a_new_check(format_1):
+    store = Store.open(format_1)
+    scene = store.scene("café")
+    found = FrameCheck(shift(3.1), [SHIFTED._replace(figure=3.1, fixed=True)], registered=True)
+    store.record_check(scene, SceneCheck({scene.frames[1].id: found}))
+    assert [store.undo().label for _ in range(4)][-1] == "fix café"
+    assert (store.reload(scene).status, store.verify().problems) == ("review", [])
 
 
 def test_a_store_of_format_1_still_opens(format_1):

@@ -24,6 +24,20 @@ def test_undoing_a_fix_keeps_a_newer_check(store):
     assert statuses(store.reload(scene)) == ["accepted", "review", "accepted"]
 
 
+def test_a_fix_that_a_newer_check_kept_is_undone_and_the_new_measurement_stays(store):
+    scene = checked_scene(store, "desk", shifted=[0])
+    again = fixed(scene)
+    again.frames[scene.frames[0].id].to_reference[0, 2] = 3.1
+    checked = store.record_check(store.record_fix(scene, fixed(scene)), again)
+    for _ in range(2):
+        store.undo()
+        frame = store.reload(scene).frames[0]
+        assert (frame.status, frame.flag_names, frame.to_reference[0][2]) == ("review", ["shifted"], 3.1)
+        assert store.accepted_scenes() == []
+        store.redo()
+        assert store.reload(scene).frames == checked.frames
+
+
 def test_undo_stops_when_ones_own_steps_run_out(store):
     desk, shelf = checked_scene(store, "desk"), checked_scene(store, "shelf")
     with store.one_step("tidy up"):
