@@ -113,7 +113,7 @@ def _lights(rig: Rig) -> Iterator[Diagnosis]:
 
 
 def _store(db: Path) -> Iterator[Diagnosis]:
-    if db.exists():
+    if Store.exists(db):
         with Store.open(db) as store:
             store.require_writable()
     folder = next(parent for parent in db.resolve().parents if parent.exists())

@@ -35,8 +35,11 @@ def folder_of(file: Path) -> Path:
     return file.with_suffix(".files")
 
 
-def has_originals(file: Path) -> bool:
-    return any(folder_of(file).glob("originals/*"))
+def is_lost(file: Path) -> bool:
+    # Originals first: a store that another command is making has its tables before it has any.
+    has_originals = any(folder_of(file).glob("originals/[!.]*"))
+    # SQLite takes a file of one byte, such as `echo >` leaves, for an empty one.
+    return has_originals and (not file.exists() or file.stat().st_size <= 1)
 
 
 class Connection:
@@ -49,13 +52,22 @@ class Connection:
         self._thread = threading.local()
 
     @classmethod
-    def open(cls, path: Path | str, create: bool, read_only: bool) -> Self:
+    def open(cls, path: Path | str, create: bool, read_only: bool, rebuild: bool) -> Self:
         file = Path(path).resolve()
         if file.is_dir() or file.suffix == ".files":
             raise UnshadeError(f"{path} is a folder's name: give the store's file, such as scenes.db")
-        if not create:
-            _require_index(file, str(path))
-        elif not file.exists():
+        lost = is_lost(file)
+        if lost and not rebuild:
+            raise UnshadeError(
+                f"{path} is {'empty' if file.exists() else 'missing'}, but {folder_of(file).name} still "
+                "holds its photographs. Restore it from a backup, or run `curate recover`. "
+                "To use another store, give another --db."
+            )
+        if not file.exists():
+            if not (create or lost):
+                raise UnshadeError(
+                    f"no store at {path}: make one with `capture scene` or `capture import`, or give --db"
+                )
             file.parent.mkdir(parents=True, exist_ok=True)
             file.touch()
         connection = cls(file, read_only or not (is_writable(file) and is_writable(file.parent)))
@@ -131,20 +143,6 @@ class Connection:
             yield
         except sqlite3.DatabaseError as error:
             raise UnshadeError(f"{self.path}: {error}: {_cure(error)}") from error
-
-
-def _require_index(file: Path, shown: str) -> None:
-    if file.exists() and file.stat().st_size:
-        return
-    if has_originals(file):
-        raise UnshadeError(
-            f"{shown} is {'empty' if file.exists() else 'missing'}, but {folder_of(file).name} still "
-            "holds its photographs: restore it from a backup, or run `curate recover`"
-        )
-    if not file.exists():
-        raise UnshadeError(
-            f"no store at {shown}: make one with `capture scene` or `capture import`, or give --db"
-        )
 
 
 def _connect(path: Path, read_only: bool) -> sqlite3.Connection:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from db import catalogue, merging, originals, queries, recovering, verifying
-from db.connection import Connection, has_originals
+from db.connection import Connection, is_lost
 from db.edits import checks, decisions, intake, runs
 from db.names import stored_tags, stored_text
 from db.pixels.frames import Pixels
@@ -44,19 +44,28 @@ class Store:
         path: Path | str,
         *,
         create: bool = False,
+        rebuild: bool = False,
         read_only: bool = False,
         working_side: int = WORKING_SIDE,
     ) -> Self:
-        """Open the store at `path`. An older format is brought up to date, unless it is read-only."""
-        connection = Connection.open(path, create, read_only)
+        """Open the store at `path`. An older format is brought up to date, unless it is read-only.
+
+        A store that `is_lost` is refused, even with `create`. Only `rebuild` starts its index again.
+        """
+        connection = Connection.open(path, create, read_only, rebuild)
         if not connection.read_only:
             catalogue.begin(connection)
         return cls(connection, working_side)
 
     @staticmethod
-    def has_originals(path: Path) -> bool:
-        """Whether the folder beside this file holds photographs, whatever has become of the file."""
-        return has_originals(path.resolve())
+    def is_lost(path: Path) -> bool:
+        """Whether this file is missing or empty, although the folder beside it holds photographs."""
+        return is_lost(path.resolve())
+
+    @staticmethod
+    def exists(path: Path) -> bool:
+        """Whether there is a store here, even a lost one."""
+        return path.exists() or Store.is_lost(path)
 
     def close(self) -> None:
         self.connection.close()

@@ -48,7 +48,7 @@ def import_folders(
             say(f"{source.name}: {len(source.files)} frames: {names}")
         say("Nothing was imported, because this was a dry run.")
         return problems
-    if db.exists():
+    if Store.exists(db):
         Store.open(db, create=True).require_writable()
     checked: list[Scene] = []
     with ThreadPoolExecutor(WORKERS) as pool, progress_bar() as bar:

@@ -68,10 +68,11 @@ def earlier_scene(plan: ShootPlan) -> Scene | None:
         raise UnshadeError("--resume needs the scene's name: `curate list` shows them")
     if plan.name is not None and not plan.name.strip():
         raise UnshadeError("a scene's name cannot be blank: give it one")
-    if plan.name is None or not plan.db.exists():
+    if not Store.exists(plan.db):
         return None
+    # Even for an unnamed scene, so that a lost store is refused before the camera is touched.
     with Store.open(plan.db) as store:
-        scene = store.find(plan.name)
+        scene = store.find(plan.name) if plan.name else None
     if scene and not scene.tethered:
         raise UnshadeError(f"{scene.name!r} is an imported scene: choose another name")
     if scene and not plan.resume:

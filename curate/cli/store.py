@@ -41,7 +41,7 @@ def recover(db: DbOption = DEFAULT_DB) -> None:
     """
     from db import Store
 
-    store = Store.open(db, create=Store.has_originals(db))
+    store = Store.open(db, rebuild=True)
     scene_ids, unknown = store.recover()
     if scene_ids:
         report.print_table(
@@ -70,10 +70,17 @@ def merge(
     """
     theirs = open_store(other, read_only=True)
     from curate.merge import merge
+    from db import Store
 
+    # Merging a backup is one way to rebuild a lost index.
+    was_lost = Store.is_lost(db)
     with counting("Copying") as on_progress:
-        store = open_store(db, create=True)
+        store = open_store(db, create=True, rebuild=True)
         merged = merge(store, theirs, on_progress)
+    if was_lost:
+        report.say(
+            f"{db} was missing or empty. Run `curate recover` to get back any scenes that {other} lacks."
+        )
     _print_merged(merged, len(store.unchecked_scenes()))
 
 

@@ -26,3 +26,10 @@ def test_an_emptied_index_fails_verify_and_is_recovered(curate, store):
     assert "No damage" in curate("verify")
     assert {scene.name: len(scene.frames) for scene in Store.open(store.path).scenes()} == before
     assert "no store at" in curate("recover", "--db", "typo.db", ok=False)
+
+
+def test_a_backup_merges_into_a_lost_index_and_recovery_is_advised(curate, store, tmp_path):
+    assert "recover" not in curate("merge", store.path, "--db", "backup.db")
+    store.path.unlink()
+    assert "`curate recover`" in " ".join(curate("merge", "backup.db").split())
+    assert "No damage" in curate("verify")

@@ -161,4 +161,4 @@ def test_a_store_of_format_2_still_opens(tmp_path, monkeypatch):
     store.paint_mask(scene.frames[0], np.zeros((8, 12), bool))
     assert store.reload(scene).status == "review"
     path.unlink()
-    assert len(Store.open(path, create=True).recover().scene_ids) == 2
+    assert len(Store.open(path, rebuild=True).recover().scene_ids) == 2

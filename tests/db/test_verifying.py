@@ -35,9 +35,9 @@ def test_a_lost_index_is_refused_untouched_and_its_scenes_come_back(store, tmp_p
     lose(store.path)
     files = fingerprint(tmp_path)
     with pytest.raises(UnshadeError, match="curate recover"):
-        Store.open(store.path)
+        Store.open(store.path, create=True)
     assert fingerprint(tmp_path) == files
-    new = Store.open(store.path, create=True)
+    new = Store.open(store.path, rebuild=True)
     assert "lost the record of 4 " in new.verify().problems[0]
     assert [new.recover() for _ in range(2)] == [([1, 2], []), ([], [])]
     assert [replace(scene, revision=0) for scene in new.scenes()] == [
@@ -65,7 +65,7 @@ def test_an_older_index_gets_back_what_was_added_since(store, tmp_path):
 def test_originals_that_nothing_describes_stay_a_problem(store, tmp_path):
     checked_scene(store, "desk")
     shutil.copytree(store.folder / "originals", tmp_path / "bare.files/originals")
-    bare = Store.open(tmp_path / "bare.db", create=True)
+    bare = Store.open(tmp_path / "bare.db", rebuild=True)
     checked_scene(bare, "later")
     assert len(bare.recover().unknown) == 3
     assert "lost the record of 3 " in bare.verify().problems[0]

@@ -18,7 +18,7 @@ from capture.importing.run import import_folders
 from capture.importing.workers import release_memory
 from db import Store
 from db.originals import file_hash
-from tests.db.stores import verdict
+from tests.db.stores import fingerprint, verdict
 from tests.unshade.files.pictures import encoded, exif, lit, save, save_png
 from unshade import UnshadeError
 from unshade.files import write_dng, write_image, write_mask
@@ -437,3 +437,17 @@ def test_killed_at_any_point_it_keeps_what_it_reported_and_can_be_run_again(tmp_
         assert import_folders([tmp_path / "photographs"], db, check=False) == []
         assert names(db) == whole
     assert {(), (4,), (6,)} <= states <= {(), (4,), (6,), (6, 3)}
+
+
+@pytest.mark.parametrize("left", [None, b"", b"\n"])
+def test_a_lost_index_stops_the_import_until_it_is_recovered(tmp_path, db, bring, left):
+    bring(shoot(tmp_path / "desk"))
+    db.unlink()
+    if left is not None:
+        db.write_bytes(left)
+    before = fingerprint(db.parent)
+    with pytest.raises(UnshadeError, match="curate recover"):
+        bring(shoot(tmp_path / "shelf", scene=1))
+    assert fingerprint(db.parent) == before
+    Store.open(db, rebuild=True).recover()
+    assert bring(tmp_path / "shelf") == [] and list(names(db)) == ["desk", "shelf"]

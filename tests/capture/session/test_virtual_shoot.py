@@ -12,6 +12,7 @@ from capture.virtual.scene import STRAY_LIGHT, VirtualScene
 from curate.review.shoot import Shoot
 from db import Store
 from tests.capture.rehearsal import SEED
+from tests.db.stores import add_scene
 
 
 @pytest.fixture
@@ -217,3 +218,11 @@ def test_without_gphoto2_only_what_needs_it_refuses(capture, rehearse, monkeypat
     assert "use `capture import`" in rehearse("--yes", ok=False)
     assert "needs the gphoto2 package" in capture("doctor", ok=False)
     assert "Example" in capture("import", "--help") and not list(Path().iterdir())
+
+
+def test_a_lost_index_stops_the_shoot_before_the_camera_is_opened(capture, rehearse):
+    add_scene(Store.open("scenes.db", create=True), "desk")
+    Path("scenes.db").unlink()
+    assert rehearse("--yes", ok=False).startswith("scenes.db is missing")
+    assert "`curate recover`" in " ".join(capture("doctor", "--camera", "virtual", ok=False).split())
+    assert not Path("scenes.db").exists()
