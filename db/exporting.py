@@ -10,14 +10,16 @@ _LONGEST_FOLDER_NAME = 48
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9¹²³]", re.IGNORECASE)
 
 
-def exported_names(scenes: Sequence[Scene]) -> dict[int, list[str]]:
-    """By scene id, where an export puts each frame, without a suffix: `train/desk/000`.
+def exported_names(scenes: Sequence[Scene]) -> dict[int, str]:
+    """By frame id, where an export puts each frame, without a suffix: `train/desk/000`.
 
-    Pass all of `Store.accepted_scenes()`, because scenes whose names clash are numbered.
+    Pass all of `Store.scenes()`. What is not accepted keeps its number and its folder, so that no later
+    decision gives an exported name to another frame.
     """
     return {
-        scene.id: [f"{scene.split}/{folder}/{index:03}" for index in range(len(scene.frames))]
+        frame.id: f"{scene.split}/{folder}/{index:03}"
         for scene, folder in zip(scenes, folder_names(scenes), strict=True)
+        for index, frame in enumerate(scene.frames)
     }
 
 

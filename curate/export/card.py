@@ -38,6 +38,7 @@ def data_set_card(scenes: list[SceneEntry], image_format: str) -> str:
             <split>/<scene>/000_mask.png      white where the frame is to be trusted
 
         - Frames: linear RGB with sRGB primaries, as {_PIXELS[image_format]}.
+        - A gap in a scene's numbers is a frame that was not accepted.
         - Long side: {sides[0]} to {sides[-1]} pixels.
         - Masks leave out what moved, what was clipped, and the borders that registration brought in.
         - `capture import` on this folder, or on any part of it, takes masks and splits back.

@@ -100,7 +100,8 @@ def _require_empty(folder: Path) -> None:
 def _write_all(
     store: Store, scenes: list[Scene], root: Path, image_format: str, model: "Model | None"
 ) -> None:
-    names = {id: list(map(PurePosixPath, paths)) for id, paths in exported_names(scenes).items()}
+    by_frame = exported_names(store.scenes())
+    names = {scene.id: [PurePosixPath(by_frame[frame.id]) for frame in scene.frames] for scene in scenes}
     # The network takes every core, and much memory.
     one_network = Lock()
 

@@ -9,7 +9,8 @@ import pytest
 from capture.importing.run import import_folders
 from curate.export import dataset as exporting
 from curate.export.dataset import export
-from db import Store, exported_names
+from db import Store
+from db.exporting import folder_names
 from tests.curate.exports import HAND, varied_store
 from tests.unshade.files.pictures import lit, save
 from unshade import UnshadeError
@@ -123,6 +124,5 @@ def test_two_exports_to_one_folder_do_not_mix(tmp_path, store, monkeypatch):
 def test_folder_names_are_short_distinct_and_allowed_on_windows(store):
     scene = store.accepted_scenes()[0]
     given = ["CON", "lpt1", "con.", "x" * 60, "x" * 61, "a:b?", "..."]
-    names = exported_names([replace(scene, id=id, name=name) for id, name in enumerate(given)])
-    folders = [frames[0].split("/")[1] for frames in names.values()]
+    folders = folder_names([replace(scene, name=name) for name in given])
     assert folders == ["CON-scene", "lpt1-scene", "con-scene-2", "x" * 48, "x" * 48 + "-2", "a-b", "scene"]

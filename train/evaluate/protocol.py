@@ -54,6 +54,8 @@ class Protocol:
     has_lights: bool = False
     with_medians: bool = False
     notes: list[str] = field(default_factory=list)
+    why_missing: str = ""
+    """Why else a folder of results may lack an image, and the cure."""
 
 
 def content_hashes(paths: Iterable[Path]) -> set[str]:

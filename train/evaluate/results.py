@@ -20,7 +20,7 @@ _LAYERS = ("reflectance", "shading")
 
 def results_contender(folder: Path, protocol: Protocol, encoding: str | None = None) -> Contender:
     """Every image must have a result, since a table over other cases would not compare."""
-    files = _matched(folder, [name for case in protocol.cases for name in case.image_names])
+    files = _matched(folder, protocol)
     notes = {
         f"{folder}: it is not known whether its tool was trained on these cases. "
         f"Its files are {decoding(encoding)}."
@@ -65,7 +65,8 @@ def _read_array(path: Path, encoding: str | None) -> np.ndarray:
     return srgb_to_linear(values) if encoded else values.astype(np.float32)
 
 
-def _matched(folder: Path, names: list[str]) -> dict[str, dict[str, Path]]:
+def _matched(folder: Path, protocol: Protocol) -> dict[str, dict[str, Path]]:
+    names = [name for case in protocol.cases for name in case.image_names]
     if not folder.is_dir():
         raise UnshadeError(f"{folder} is not a folder: give --results the folder that holds the layers")
     found: dict[str, dict[str, Path]] = {}
@@ -79,7 +80,8 @@ def _matched(folder: Path, names: list[str]) -> dict[str, dict[str, Path]]:
     if missing := [name for name, key in keys.items() if key not in found]:
         raise UnshadeError(
             f"{folder} has no result for {len(missing)} of {len(names)} images: "
-            f"add {missing[0]}_reflectance.png (or .exr, .npy or _shading), and likewise the others"
+            f"add {missing[0]}_reflectance.png (or .exr, .npy or _shading), and likewise the others. "
+            f"{protocol.why_missing}".rstrip()
         )
     return {name: found[key] for name, key in keys.items()}
 

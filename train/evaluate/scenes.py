@@ -14,6 +14,10 @@ from unshade.metrics import LIT_FRACTION, consistency, lit_everywhere, mpre
 
 LONG_SIDE = 640
 _SPLITS = {"test": "held-out", "train": "training", "all": "accepted"}
+_WHY_MISSING = (
+    "An export lacks that name if the frame was accepted or changed its split afterwards, or if an earlier "
+    "release numbered it. In that case, run `curate export` again, and run the tool on the new export."
+)
 
 
 def store_protocol(store: Store, split: str) -> Protocol:
@@ -42,10 +46,12 @@ def store_protocol(store: Store, split: str) -> Protocol:
         "A flat reflectance is perfect on MPRE and spread: read them with contrast, "
         "and with a score on true layers.",
     ]
-    names = exported_names(accepted)
-    cases = [_case(store, scene, names[scene.id]) for scene in scored]
+    names = exported_names(store.scenes())
+    cases = [_case(store, scene, [names[frame.id] for frame in scene.frames]) for scene in scored]
     title = f"The {_SPLITS[split]} scenes of {store.path.name}"
-    return Protocol(title, rules, "inconsistency", cases, has_lights=True, notes=notes)
+    return Protocol(
+        title, rules, "inconsistency", cases, has_lights=True, notes=notes, why_missing=_WHY_MISSING
+    )
 
 
 def read_scene(

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 import torch
 
-from db import Store, exported_names
+from curate.export.dataset import export
+from db import Store
 from tests.db.stores import checked_scene
 from tests.train.sets import annotation, layers, make_iiw, make_mit, make_sintel, save
 from train.config.options import Options
@@ -227,13 +228,38 @@ def test_rooms_are_scored_from_arrays_in_any_layout_and_never_trained_on(tmp_pat
         training_examples(tmp_path / "rooms")
 
 
+def exported_as_results(store, folder):
+    """Each frame as its own reflectance, which scores as flat shading does if it is rightly paired."""
+    export(store, folder)
+    for path in list(folder.rglob("*.exr")):
+        path.rename(path.with_stem(f"{path.stem}_reflectance"))
+    return folder
+
+
+def assert_rightly_paired(store, folder, count):
+    _, flat, theirs = (row["cases"] for row in rows(db=store.path, results=[folder]).values())
+    assert len(theirs) == count
+    assert all(theirs[name] == pytest.approx(flat[name], rel=1e-3) for name in flat)
+
+
 def test_results_are_found_under_the_names_that_an_export_gives(store, tmp_path):
     for name in ("CON", "x" * 60 + "a", "x" * 60 + "b"):
         checked_scene(store, name, split="validation")
-    for scene in (scenes := store.accepted_scenes()):
-        for frame, name in zip(scene.frames, exported_names(scenes)[scene.id], strict=True):
-            write_image(tmp_path / f"theirs/{name}_reflectance.exr", store.prepared(frame)[0])
-    assert len(rows(db=store.path, results=[tmp_path / "theirs"])[str(tmp_path / "theirs")]["cases"]) == 4
+    theirs = exported_as_results(store, tmp_path / "theirs")
+    assert_rightly_paired(store, theirs, 4)
+    store.decide([store.scene("x" * 60 + "a")], "rejected")
+    assert_rightly_paired(store, theirs, 3)
+
+
+def test_results_stay_with_their_frames_when_others_are_dropped_or_restored(store, tmp_path):
+    frames = checked_scene(store, "desk", frames=4, split="validation").frames
+    store.decide_frames([frames[2]], "rejected")
+    theirs = exported_as_results(store, tmp_path / "theirs")
+    store.decide_frames([frames[0]], "rejected")
+    assert_rightly_paired(store, theirs, 2)
+    store.decide_frames([frames[2]], None)
+    with pytest.raises(UnshadeError, match=r"desk/002_reflectance.*`curate export`"):
+        rows(db=store.path, results=[theirs])
 
 
 def test_a_run_is_scored_beside_the_model_that_it_started_from(tmp_path):
