@@ -114,7 +114,7 @@ def _lights(rig: Rig) -> Iterator[Diagnosis]:
 
 def _store(db: Path) -> Iterator[Diagnosis]:
     if Store.exists(db):
-        with Store.open(db) as store:
+        with Store.open(db, query_only=True) as store:
             store.require_writable()
     folder = next(parent for parent in db.resolve().parents if parent.exists())
     yield _room(f"the disk of {db}", shutil.disk_usage(folder).free, "free some space, or give another --db")

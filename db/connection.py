@@ -45,14 +45,15 @@ def is_lost(file: Path) -> bool:
 class Connection:
     """A store's SQLite file, and the folder beside it. Threads can share one."""
 
-    def __init__(self, path: Path, read_only: bool) -> None:
+    def __init__(self, path: Path, read_only: bool, query_only: bool) -> None:
         self.path = path
         self.folder = folder_of(path)
         self.read_only = read_only
+        self.query_only = query_only or read_only
         self._thread = threading.local()
 
     @classmethod
-    def open(cls, path: Path | str, create: bool, read_only: bool, rebuild: bool) -> Self:
+    def open(cls, path: Path | str, create: bool, read_only: bool, query_only: bool, rebuild: bool) -> Self:
         file = Path(path).resolve()
         if file.is_dir() or file.suffix == ".files":
             raise UnshadeError(f"{path} is a folder's name: give the store's file, such as scenes.db")
@@ -70,7 +71,7 @@ class Connection:
                 )
             file.parent.mkdir(parents=True, exist_ok=True)
             file.touch()
-        connection = cls(file, read_only or not (is_writable(file) and is_writable(file.parent)))
+        connection = cls(file, read_only or not (is_writable(file) and is_writable(file.parent)), query_only)
         with connection._explaining():
             connection._connect()
         return connection
@@ -79,7 +80,7 @@ class Connection:
         self._thread = threading.local()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.path, self.read_only)
+        return type(self), (self.path, self.read_only, self.query_only)
 
     def require_writable(self) -> None:
         if self.read_only:
@@ -133,7 +134,7 @@ class Connection:
     def _connect(self) -> sqlite3.Connection:
         """This thread's own connection; a forked child makes a new one too."""
         if getattr(self._thread, "process", None) != os.getpid():
-            self._thread.sqlite = _connect(self.path, self.read_only)
+            self._thread.sqlite = _connect(self.path, self.query_only)
             self._thread.process = os.getpid()
         return self._thread.sqlite
 
@@ -145,8 +146,8 @@ class Connection:
             raise UnshadeError(f"{self.path}: {error}: {_cure(error)}") from error
 
 
-def _connect(path: Path, read_only: bool) -> sqlite3.Connection:
-    """In the current format. A read-only store of an older one is migrated in a temporary copy."""
+def _connect(path: Path, query_only: bool) -> sqlite3.Connection:
+    """In the current format. With `query_only`, an older store is migrated in a temporary copy."""
     # Even a reader must be able to roll back the journal that a kill has left.
     mode = "rw" if is_writable(path) else "ro"
     # Not `as_uri`, which makes a Windows share's server an authority that SQLite refuses.
@@ -156,12 +157,12 @@ def _connect(path: Path, read_only: bool) -> sqlite3.Connection:
     # On macOS a plain sync, an original's too, gets no further than the drive's own cache.
     sqlite.execute("PRAGMA fullfsync = ON")
     if _format(sqlite, path) < len(MIGRATIONS):
-        if read_only:
+        if query_only:
             with closing(sqlite) as stored:
                 sqlite = sqlite3.connect("")
                 stored.backup(sqlite)
         _migrate(sqlite, path)
-    sqlite.execute(f"PRAGMA query_only = {read_only}")
+    sqlite.execute(f"PRAGMA query_only = {query_only}")
     sqlite.execute("PRAGMA foreign_keys = ON")
     return sqlite
 

@@ -46,14 +46,18 @@ class Store:
         create: bool = False,
         rebuild: bool = False,
         read_only: bool = False,
+        query_only: bool = False,
         working_side: int = WORKING_SIDE,
     ) -> Self:
-        """Open the store at `path`. An older format is brought up to date, unless it is read-only.
+        """Open the store at `path`. An older format is brought up to date, unless it is only read.
+
+        `read_only` writes nothing in the store. `query_only` spares only the index: frames are cached in
+        the store as usual, and `require_writable` still says whether another command could write.
 
         A store that `is_lost` is refused, even with `create`. Only `rebuild` starts its index again.
         """
-        connection = Connection.open(path, create, read_only, rebuild)
-        if not connection.read_only:
+        connection = Connection.open(path, create, read_only, query_only, rebuild)
+        if not connection.query_only:
             catalogue.begin(connection)
         return cls(connection, working_side)
 

@@ -71,7 +71,7 @@ def earlier_scene(plan: ShootPlan) -> Scene | None:
     if not Store.exists(plan.db):
         return None
     # Even for an unnamed scene, so that a lost store is refused before the camera is touched.
-    with Store.open(plan.db) as store:
+    with Store.open(plan.db, read_only=True) as store:
         scene = store.find(plan.name) if plan.name else None
     if scene and not scene.tethered:
         raise UnshadeError(f"{scene.name!r} is an imported scene: choose another name")

@@ -138,7 +138,7 @@ def split(
     """
     if to and not scenes:
         raise UnshadeError("--to needs the scenes to move: name them")
-    store = open_store(db)
+    store = open_store(db, read_only=not to)
     chosen = selection.named_scenes(store, scenes or [])
     if to:
         chosen = store.set_split(chosen, to.value)

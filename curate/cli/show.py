@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -12,9 +12,6 @@ from curate.cli.options import JsonOption, open_store
 from curate.listing import print_json, scene_json
 from unshade.cli.terminal import DEFAULT_DB, DbOption
 from unshade.errors import UnshadeError
-
-if TYPE_CHECKING:
-    pass
 
 
 class Status(StrEnum):
@@ -37,7 +34,7 @@ def list_scenes(
     """
     if flag is not None and flag not in flags.ALL:
         raise UnshadeError(f"there is no flag {flag!r}: choose from {', '.join(flags.ALL)}")
-    store = open_store(db)
+    store = open_store(db, read_only=True)
     outlines = store.matching(status, flag, tag)
     if json:
         print_json([scene_json(scene) for scene in store.scenes(outline.id for outline in outlines)])
@@ -54,7 +51,7 @@ def show(
 
     Example: curate show desk
     """
-    store = open_store(db)
+    store = open_store(db, read_only=True)
     found = store.scene(scene)
     if json:
         print_json(scene_json(found) | {"duplicates": store.twins(found)})
@@ -69,7 +66,7 @@ def stats(json: JsonOption = False, db: DbOption = DEFAULT_DB) -> None:
     """
     from curate.stats import store_stats
 
-    counts = store_stats(open_store(db))
+    counts = store_stats(open_store(db, read_only=True))
     if json:
         print_json(counts)
     else:

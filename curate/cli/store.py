@@ -103,7 +103,7 @@ def export(
 
     Example: curate export dataset
     """
-    store = open_store(db, size)
+    store = open_store(db, size, query_only=True)
     from curate.export.dataset import export
 
     scenes = export(store, folder, image_format.value, reflectance, device)

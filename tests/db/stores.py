@@ -1,9 +1,11 @@
 """Small stores for tests, with check results that are given rather than measured."""
 
 import hashlib
+import shutil
 import sqlite3
 import zlib
 from contextlib import closing
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -84,6 +86,10 @@ def one_frame(store, pixels, check=None, **options):
     scene = store.add_scene("desk")
     frame = store.add_frame(scene, png(pixels), "0.png", size=pixels.shape[1::-1], **options)
     return store.record_check(store.reload(scene), SceneCheck({frame.id: check or FrameCheck()})).frames[0]
+
+
+def format_1_store(folder):
+    return shutil.copytree(Path(__file__).with_name("format-1"), folder / "old") / "store.db"
 
 
 def execute(path, sql):

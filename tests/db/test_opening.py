@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from db import FrameCheck, SceneCheck, Store, schema
-from tests.db.stores import SHIFTED, checked_scene, execute, fingerprint, shift
+from tests.db.stores import SHIFTED, checked_scene, execute, fingerprint, format_1_store, shift
 from unshade.errors import UnshadeError
 
 
@@ -94,7 +94,7 @@ def test_a_read_only_store_serves_training_and_caches_elsewhere(
 
 @pytest.fixture
 def format_1(tmp_path):
-    return shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "old") / "store.db"
+    return format_1_store(tmp_path)
 
 
 def test_format_1_is_read_and_merged_without_being_changed(format_1, store):

@@ -12,7 +12,7 @@ from capture.virtual.scene import STRAY_LIGHT, VirtualScene
 from curate.review.shoot import Shoot
 from db import Store
 from tests.capture.rehearsal import SEED
-from tests.db.stores import add_scene
+from tests.db.stores import add_scene, fingerprint, format_1_store
 
 
 @pytest.fixture
@@ -226,3 +226,13 @@ def test_a_lost_index_stops_the_shoot_before_the_camera_is_opened(capture, rehea
     assert rehearse("--yes", ok=False).startswith("scenes.db is missing")
     assert "`curate recover`" in " ".join(capture("doctor", "--camera", "virtual", ok=False).split())
     assert not Path("scenes.db").exists()
+
+
+def test_the_doctor_and_a_refused_shoot_leave_an_older_store_as_it_is(capture, tmp_path):
+    old = format_1_store(tmp_path)
+    before, options = fingerprint(old.parent), ("--camera", "virtual", "--db", str(old))
+    assert "read-only" not in capture("doctor", *options)
+    assert "choose another name" in " ".join(capture("scene", "bumped", "--yes", *options, ok=False).split())
+    assert fingerprint(old.parent) == before
+    old.chmod(0o444)
+    assert "read-only" in capture("doctor", *options, ok=False)
