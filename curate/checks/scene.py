@@ -34,7 +34,7 @@ LARGEST_LOSS = 0.5
 def check_scene(store: Store, scene: Scene, tolerance: float | None = None) -> Scene:
     """Check one scene and return it as it then stands. The tolerance is its last one unless given."""
     store.require_writable()
-    scene, check = _check(store, scene, tolerance)
+    store, scene, check = _check(store, scene, tolerance)
     if store.changed_since(scene):
         return check_scene(store, scene, tolerance)
     return _record(store, scene, check, SignatureIndex(store))
@@ -45,12 +45,16 @@ def check_scenes(
     scenes: Sequence[Scene],
     tolerance: float | None = None,
     on_done: Callable[[int, int], None] | None = None,
+    size: int | None = None,
 ) -> list[str]:
-    """Check many at once, recording each in order. Returns a line for each that could not be read."""
+    """Check many at once, recording each in order. Returns a line for each that could not be read.
+
+    Unless `size` is given, a scene that was last checked above the working size is checked that large again.
+    """
     store.require_writable()
     index, failures = SignatureIndex(store), []
     with _workers() as pool:
-        jobs = deque((scene, pool.submit(_check, store, scene, tolerance)) for scene in scenes)
+        jobs = deque((scene, pool.submit(_check, store, scene, tolerance, size)) for scene in scenes)
         while jobs:
             wait([jobs[0][1]])
             # Whatever is ready goes in one commit, so that a slow disk does not set the pace.
@@ -59,11 +63,11 @@ def check_scenes(
                     scene, job = jobs.popleft()
                     if isinstance(error := job.exception(), UnshadeError):
                         failures.append(f"{scene.name}: {error}")
-                    elif store.changed_since(job.result()[0]):
+                    elif store.changed_since(job.result()[1]):
                         # Another command has fixed or masked it meanwhile, so this result is out of date.
-                        jobs.append((scene, pool.submit(_check, store, scene, tolerance)))
+                        jobs.append((scene, pool.submit(_check, store, scene, tolerance, size)))
                     else:
-                        _record(store, *job.result(), index)
+                        _record(*job.result(), index)
             if on_done:
                 on_done(len(scenes) - len(jobs), len(scenes))
     return failures
@@ -74,9 +78,7 @@ def check_again(store: Store, scene: Scene, *, fix: bool = False) -> Scene:
 
     With `fix`, every measured shift is registered, and every flag that then passes is marked fixed.
     """
-    # A shift that a larger check found may be within the tolerance at this size.
-    store = store.at_size(max(store.working_side, scene.checked_side or 0))
-    scene, check = _check(store, scene, None, fix)
+    store, scene, check = _check(store, scene, None, fix=fix)
     return store.record_fix(scene, replace(check, flags=list(scene.flags)))
 
 
@@ -94,10 +96,17 @@ def _workers() -> Iterator[ThreadPoolExecutor]:
 
 
 def _check(
-    store: Store, scene: Scene, tolerance: float | None, fix: bool = False
-) -> tuple[Scene, SceneCheck]:
-    """The scene as it now stands, and its check. It only reads the store, so several can run at once."""
+    store: Store, scene: Scene, tolerance: float | None, size: int | None = None, fix: bool = False
+) -> tuple[Store, Scene, SceneCheck]:
+    """The store at the size of the check, the scene as it now stands, and its check.
+
+    It only reads the store, so several can run at once.
+    """
     scene = store.reload(scene)
+    # A smaller check could pass a shift that the last one found, and would bar training at that size.
+    size = size or max(store.working_side, scene.checked_side or 0)
+    if size != store.working_side:
+        store = store.at_size(size)
     tolerance = tolerance or scene.tolerance or DEFAULT_TOLERANCE
 
     def features(frame: Frame) -> Features:
@@ -110,7 +119,7 @@ def _check(
     }
     # What was fixed stays fixed while it still passes.
     frames |= _fixed(store, scene, frames, tolerance, [f.id for f in scene.frames if fix or f.fixed])
-    return scene, SceneCheck(frames, _severity(scene, frames), tolerance, signature=found.signature)
+    return store, scene, SceneCheck(frames, _severity(scene, frames), tolerance, signature=found.signature)
 
 
 def _record(store: Store, scene: Scene, check: SceneCheck, index: SignatureIndex) -> Scene:

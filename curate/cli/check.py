@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from curate import report, selection
-from curate.cli.options import JsonOption, OptionalScenes, SizeOption, counting, fail_if_any, open_store
+from curate.cli.options import JsonOption, OptionalScenes, counting, fail_if_any, open_store
 from curate.listing import print_json, scene_json
 from unshade.cli.options import DeviceOption
 from unshade.cli.terminal import DEFAULT_DB, DbOption
@@ -22,9 +22,19 @@ def check(
     again: Annotated[bool, typer.Option("--all", help="Check every scene again.")] = False,
     tolerance: Annotated[
         float | None,
-        typer.Option(help="The largest shift that passes, in pixels at the working size.  [default: 1]"),
+        typer.Option(
+            help="The largest shift that passes, in pixels at the working size.  "
+            "[default: the scene's last tolerance, or 1]"
+        ),
     ] = None,
-    size: SizeOption = None,
+    size: Annotated[
+        int | None,
+        typer.Option(
+            min=64,
+            help="The working size: the long side in pixels.  "
+            "[default: 1024, or the size of the scene's last check if that was larger]",
+        ),
+    ] = None,
     json: JsonOption = False,
     db: DbOption = DEFAULT_DB,
 ) -> None:
@@ -47,7 +57,7 @@ def check(
         from curate.checks.scene import check_scenes
 
         with counting("Checking") as on_progress:
-            failures = check_scenes(store, due, tolerance, on_progress)
+            failures = check_scenes(store, due, tolerance, on_progress, size)
     if json:
         print_json([scene_json(scene) for scene in store.scenes()])
     elif scenes:
