@@ -1,4 +1,4 @@
-"""Diagnosis the longest shutter time that clips under none of a scene's lights."""
+"""Finding the longest shutter time that clips under none of a scene's lights."""
 
 from collections.abc import Callable, Iterable
 

@@ -84,7 +84,7 @@ class Features:
 def extract_features(
     pixels: np.ndarray, clipped: np.ndarray, valid: np.ndarray, settings: Mapping[str, Any]
 ) -> Features:
-    """Features linear RGB (H, W, 3) at the working size, with its boolean masks."""
+    """The features of linear RGB (H, W, 3) at the working size, with its boolean masks."""
     if min(valid.shape) < SMALLEST_SIDE:
         margins = [(0, max(0, SMALLEST_SIDE - side)) for side in valid.shape]
         pixels = np.pad(pixels, [*margins, (0, 0)])

@@ -65,7 +65,7 @@ def decompose(
         bool, Option("--no-propagation", help="Tappen: do not spread labels along contours.")
     ] = False,
     slides: Annotated[
-        bool, Option("--slides", help="Tappen: run the method exactly as it was published.")
+        bool, Option("--slides", help="Tappen: follow the published method, not the refined default.")
     ] = False,
     light: Annotated[
         float | None,
