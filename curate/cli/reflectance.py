@@ -18,6 +18,7 @@ from unshade.cli.options import (
     NetworkOption,
     OverwriteOption,
 )
+from unshade.cli.startup import importing_torch
 from unshade.cli.terminal import DEFAULT_DB, DbOption
 from unshade.errors import UnshadeError
 
@@ -100,6 +101,7 @@ def reflectance(
 
 
 def _load_model(*arguments: Any) -> "Model":
-    from unshade.models.model import load_model
+    with importing_torch():
+        from unshade.models.model import load_model
 
     return load_model(*arguments)

@@ -1,10 +1,6 @@
 """From a file to its layers, with the settings that the `unshade` commands share."""
 
-import atexit
-import gc
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -12,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from unshade.cli.startup import importing_torch
 from unshade.errors import UnshadeError
 from unshade.files import read_mask, read_photo
 from unshade.layers import Layers
@@ -69,7 +66,7 @@ class Decomposer:
 
 @lru_cache(maxsize=1)
 def _loaded(decomposer: Decomposer) -> Callable[..., Layers]:
-    with _uncollected():
+    with importing_torch():
         from unshade.decomposition import decompose
         from unshade.models.model import load_model
 
@@ -87,24 +84,6 @@ def _loaded(decomposer: Decomposer) -> Callable[..., Layers]:
         "tappen": decomposer.tappen,
     }
     return partial(decompose, method=decomposer.method, model=model, **settings)
-
-
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """Keep the garbage collector off torch's objects: it spends most of a second on them, much at exit."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
-@atexit.register
-def _release_openimageio() -> None:
-    """If its objects are still frozen at exit, it prints a page of warnings about leaks."""
-    if "OpenImageIO" in sys.modules:
-        gc.unfreeze()
 
 
 def check_same_size(path: Path, picture: np.ndarray, other_path: Path, other: np.ndarray) -> None:

@@ -1,5 +1,6 @@
 """What the four commands share: one-line errors, plain output and progress bars."""
 
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -57,6 +58,8 @@ class App(typer.Typer):
         self.callback()(lambda: None)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        # NumPy's products are small here, and its spinning threads would starve ours and torch's.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         try:
             return super().__call__(*args, **kwargs)
         except (UnshadeError, OSError) as error:

@@ -133,9 +133,15 @@ def split_alpha(stored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def to_srgb_primaries(pixels: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """Nothing is clipped above. A colour outside the gamut stops at zero, since layers are multiplied."""
-    mixed = pixels.reshape(-1, pixels.shape[2]) @ matrix.T.astype(np.float32)
-    return np.maximum(mixed, 0, out=mixed).reshape(*pixels.shape[:2], 3)
+    """In place, if there are three channels. Nothing is clipped above.
+
+    A colour outside the gamut stops at zero, since layers are multiplied.
+    """
+    import cv2
+
+    pixels = np.ascontiguousarray(pixels)
+    mixed = cv2.transform(pixels, matrix, pixels if pixels.shape[2] == 3 else None)
+    return np.maximum(mixed, 0, out=mixed)
 
 
 def linear_at(stored: np.ndarray, space: Space, long_side: int | None) -> np.ndarray:
