@@ -27,7 +27,7 @@ def hybrid(
         Path | None, Option("--out", help="The run's folder. [default: the next in runs/]")
     ] = None,
     recipe: Annotated[
-        RecipeName, Option(help="How to train: our default, or the method as published.")
+        RecipeName, Option(help="How to train: our default, or the published method.")
     ] = RecipeName.default,
     steps: Annotated[
         int | None, Option(min=2, help="The number of steps, over both stages together.")

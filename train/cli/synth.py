@@ -1,7 +1,7 @@
 """The commands `train synth` and `train assets`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -20,6 +20,10 @@ def synth_command(
             help="A folder of 3D models and textures to furnish the scenes with, as from `train assets`.",
         ),
     ] = None,
+    kind: Annotated[
+        Literal["room", "object", "tabletop", "outdoors", "close-up"] | None,
+        Option(help="Render only this kind of scene. To add such scenes to a set, choose a new --seed."),
+    ] = None,
     seed: SeedOption = 0,
 ) -> None:
     """Render a synthetic set for `train hybrid --synthetic`. Run it again to resume or extend it.
@@ -29,7 +33,7 @@ def synth_command(
     from train.data.renders import render_set
     from unshade.render import Assets
 
-    rendered = render_set(folder, scenes, seed, assets=Assets(assets))
+    rendered = render_set(folder, scenes, seed, assets=Assets(assets), kind=kind)
     out.print(f"The first {len(rendered)} scenes of seed {seed} are in {folder}.")
 
 

@@ -14,7 +14,7 @@ from train.data.snapshot import write_layers
 from unshade.cli.terminal import out, progress_bar
 from unshade.render import Assets, trace_scene
 
-RENDERS_VERSION = 2
+RENDERS_VERSION = 3
 """Raise it when the renderer changes, so that cached renders are made again."""
 SIZE = (432, 288)
 LIGHTS = 4
@@ -23,7 +23,12 @@ SCENES_PER_SEED = 1_000_000
 
 
 def render_set(
-    folder: Path, count: int, seed: int = 0, deadline: float = inf, assets: Assets | None = None
+    folder: Path,
+    count: int,
+    seed: int = 0,
+    deadline: float = inf,
+    assets: Assets | None = None,
+    kind: str | None = None,
 ) -> list[Path]:
     """The first `count` scenes of `seed`, rendering only those that `folder` lacks, until the `deadline`."""
     paths = render_paths(folder, count, seed)
@@ -36,7 +41,7 @@ def render_set(
                 return [path for path in paths if path.exists()]
             # Scene numbers below a million are left to the virtual camera.
             scene = (seed + 1) * SCENES_PER_SEED + index
-            traced = trace_scene(scene, size=SIZE, lights=LIGHTS, paints=PAINTS, assets=assets)
+            traced = trace_scene(scene, size=SIZE, lights=LIGHTS, paints=PAINTS, kind=kind, assets=assets)
             write_layers(paths[index], {name: _stored(layer) for name, layer in vars(traced).items()})
     return paths
 

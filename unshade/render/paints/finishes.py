@@ -93,6 +93,9 @@ class _Painter:
 
     def __init__(self, assets: Assets, rng: Generator, plain: float) -> None:
         self.assets, self.rng, self.plain = assets, rng, plain
+        # Many rooms keep to white, grey, black and one kind of wood.
+        self.restrained = rng.random() < 0.5
+        self.timber = assets.texture("wood", rng) if assets.textures and self.restrained else None
 
     def object(self, patch: Patch) -> np.ndarray:
         if self.assets.textures and self.rng.random() < 0.15:
@@ -108,7 +111,7 @@ class _Painter:
         return self._one_of(patch, {self._white: 16, self._emulsion: 2, self._planks: 1})
 
     def trim(self, patch: Patch) -> np.ndarray:
-        return self._one_of(patch, {self._white: 6, self.wood: 3, self._painted: 2})
+        return self._one_of(patch, {self._white: 6, self.wood: 3, self._painted: 2, self._black: 0.5})
 
     def floor(self, patch: Patch) -> np.ndarray:
         return self._one_of(
@@ -124,7 +127,17 @@ class _Painter:
         return self._one_of(patch, {self._emulsion: 4, self._bricks: 3, self._even: 2, self._planks: 1})
 
     def furniture(self, patch: Patch) -> np.ndarray:
-        return self._one_of(patch, {self.wood: 8, self._white: 5, self._painted: 5, self._even: 2})
+        return self._one_of(
+            patch,
+            {
+                self.wood: 7,
+                self._planks: 1,
+                self._white: 5,
+                self._painted: 4,
+                self._black: 2.5,
+                self._even: 2,
+            },
+        )
 
     def cloth(self, patch: Patch) -> np.ndarray:
         return self._one_of(patch, {self._white: 3, self._painted: 5, self._wallpaper: 5, self._even: 2})
@@ -158,10 +171,13 @@ class _Painter:
         rng = self.rng
         xy = turned(patch.xy, rng.choice([0, np.pi / 2])) if xy is None else xy
         if self.assets.textures:
-            texture = self.assets.texture("wood", rng)
-            return self._textured(texture, xy, log_uniform(rng, 0.6, 2), patch.step) * log_uniform(
-                rng, 0.5, 1.15
-            )
+            texture = self.timber
+            if texture is None or rng.random() >= 0.7:
+                texture = self.assets.texture("wood", rng)
+            coat = self._textured(texture, xy, log_uniform(rng, 0.6, 2), patch.step)
+            # The free textures have a fainter grain than most real boards.
+            streaks = grain(xy * np.array([1, 0.12], np.float32), rng, rng.uniform(0, 0.25), 0.6 / patch.step)
+            return coat * streaks * log_uniform(rng, 0.45, 1.15)
         brown = np.exp(np.array([0, -0.55, -1.2], np.float32) * rng.uniform(0.5, 1.6)) * log_uniform(
             rng, 0.1, 0.65
         )
@@ -170,6 +186,9 @@ class _Painter:
         )
 
     def _one_of(self, patch: Patch, weights: dict[Callable[[Patch], np.ndarray], float]) -> np.ndarray:
+        if self.restrained:
+            favour: dict[Callable, float] = {self._white: 2, self._wallpaper: 0.3, self._bricks: 0.5}
+            weights = {finish: weight * favour.get(finish, 1) for finish, weight in weights.items()}
         shares = np.cumsum(list(weights.values()))
         return list(weights)[np.searchsorted(shares, self.rng.random() * shares[-1])](patch)
 
@@ -184,16 +203,22 @@ class _Painter:
     def _white(self, patch: Patch) -> np.ndarray:
         return colour(self.rng, self.rng.uniform(0.68, 0.9), self.rng.choice([0.003, 0.01, 0.04]))
 
+    def _black(self, patch: Patch) -> np.ndarray:
+        return colour(self.rng, log_uniform(self.rng, 0.01, 0.05), 0.02)
+
     def _painted(self, patch: Patch) -> np.ndarray:
-        coat = colour(self.rng, log_uniform(self.rng, 0.04, 1.2) ** 0.9 * 0.7)
+        vivid = 0.03 if self.restrained and self.rng.random() < 0.6 else None
+        coat = colour(self.rng, log_uniform(self.rng, 0.04, 1.2) ** 0.9 * 0.7, vivid)
         return coat * grain(patch.xy, self.rng, 0.06, 0.5 / patch.step) if self.rng.random() < 0.3 else coat
 
     def _emulsion(self, patch: Patch) -> np.ndarray:
         rng = self.rng
-        if rng.random() < 0.4:
+        if rng.random() < 0.4 + 0.15 * self.restrained:
             return self._white(patch)
         lightness = rng.uniform(0.45, 0.85) if rng.random() < 0.65 else rng.uniform(0.08, 0.45)
-        coat = colour(rng, lightness, rng.choice([0.01, 0.05, 0.1, 0.2, 0.55]))
+        coat = colour(
+            rng, lightness, rng.choice([0.005, 0.02, 0.08] if self.restrained else [0.05, 0.1, 0.2, 0.55])
+        )
         return coat * grain(patch.xy, rng, 0.04, 0.3 / patch.step) if rng.random() < 0.2 else coat
 
     def _wallpaper(self, patch: Patch) -> np.ndarray:
@@ -220,7 +245,7 @@ class _Painter:
     def _planks(self, patch: Patch) -> np.ndarray:
         size = self.rng.uniform(0.07, 0.25), self.rng.uniform(0.5, 2.5)
         xy = turned(patch.xy, self.rng.choice([0, 0, np.pi / 2, np.pi / 2, np.pi / 4]))
-        return self._laid(xy, size, 0.37, 0.003, lambda at: self.wood(patch, at), None, 0.25)
+        return self._laid(xy, size, 0.37, 0.003, lambda at: self.wood(patch, at), None, 0.4)
 
     def _tiles(self, patch: Patch) -> np.ndarray:
         rng, side = self.rng, log_uniform(self.rng, 0.07, 0.6)

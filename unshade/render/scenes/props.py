@@ -102,16 +102,31 @@ def cabinet(rng: Generator, size: tuple[float, float, float], wood: Material | N
     )
     top = material(rng, "furniture", 0.8, 0) if rng.random() < 0.6 else wood
     shape += slab(top, (-x - 0.01, x + 0.01), (height - rng.uniform(0.02, 0.06), height), (-z, z + 0.02))
+    gap = log_uniform(rng, 0.002, 0.01)
     edges = np.linspace(-x, x, max(1, round(2 * x / rng.uniform(0.4, 0.8))) + 1)
     for left, right in itertools.pairwise(edges):
         levels = np.linspace(0.09, height - 0.05, rng.choice([2, 2, 3, 4]))
         for low, high in itertools.pairwise(levels):
-            shape += panelled(
-                wood, (left + 0.003, right - 0.003), (low + 0.003, high - 0.003), z - 0.02, border
-            )
+            shape += panelled(wood, (left + gap, right - gap), (low + gap, high - gap), z - 0.02, border)
             middle = (left + right) / 2
             shape += slab(metal, (middle - grip, middle + grip), (high - 0.08, high - 0.065), (z, z + 0.025))
     return shape
+
+
+def staircase(rng: Generator, height: float) -> Shape:
+    """A flight that climbs along x, with balusters on its open side."""
+    treads, paint = material(rng, "furniture", 0.7, 0), material(rng, "trim", 0.6, 0)
+    count, closed, shape = min(int(height / 0.19) - 1, 12), rng.random() < 0.6, []
+    for step in range(count):
+        x, y = 0.25 * (step - count / 2), 0.19 * (step + 1)
+        shape += slab(treads, (x - 0.03, x + 0.25), (y - 0.04, y), (-0.45, 0.47))
+        if closed:
+            shape += slab(paint, (x, x + 0.25), (0, y - 0.04), (-0.45, 0.45))
+        for along in (0.03, 0.155):
+            top = y + 0.8 + 0.76 * along
+            shape += slab(paint, (x + along, x + along + 0.025), (y, top), (0.39, 0.415))
+    rail = slab(treads, (-0.157 * count, 0.157 * count), (-0.02, 0.03), (0.37, 0.435))
+    return shape + placed(rail, turn=(0, 0, np.arctan(0.76)), at=(0, 0.095 * count + 0.99, 0))
 
 
 def shelves(rng: Generator, assets: Assets, size: tuple[float, float, float]) -> Shape:

@@ -1,5 +1,7 @@
 """A furnished room, lit by its windows, the sun, its own lamps or a photographer's."""
 
+import itertools
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -33,6 +35,8 @@ class _Room:
         self.rng, self.assets, self.style = rng, assets, Style.random(rng)
         self.use = rng.choice(list(_USES), p=[0.33, 0.2, 0.18, 0.12, 0.17])
         self.half = rng.uniform(1.3, 2, 2) if self.use == "bathroom" else rng.uniform(1.8, 3.6, 2)
+        self.hall = self.use != "bathroom" and rng.random() < 0.14
+        self.half *= 1.6 if self.hall else 1
         self.objects: Shape = []
         self.sights: list[np.ndarray] = []
         self.bulbs: list[np.ndarray] = []
@@ -115,12 +119,16 @@ class _Room:
         rng, height = self.rng, self.style.height
         x, z = ((-side - 0.05, side + 0.05) for side in self.half)
         ceiling = material(rng, "ceiling", 0, 0.1)
-        self.objects += slab(material(rng, "floor", 0.7, 0.2), x, (-0.1, 0), z)
+        self.objects += slab(self.style.floor, x, (-0.1, 0), z)
         self.objects += slab(ceiling, x, (height, height + 0.1), z)
-        if rng.random() < 0.15:
+        if rng.random() < 0.2:
             beams = ceiling if rng.random() < 0.6 else self.style.trim
             for at in np.arange(x[0] + 0.5, x[1], rng.uniform(0.7, 1.8)):
                 self.objects += slab(beams, (at, at + 0.14), (height - 0.16, height), z)
+        if rng.random() < 0.15:  # strip lights and vents
+            fitting = material(rng, "trim", 0.5, 0)
+            for a, b in itertools.product(*(np.arange(0.8 - side, side - 0.6, 1.6) for side in self.half)):
+                self.objects += slab(fitting, (a, a + 0.15), (height - 0.07, height), (b - 0.4, b + 0.4))
         if rng.random() < 0.4:
             rug = material(rng, rng.choice(["cloth", "print"]), 0, 0.7)
             half = self.half * rng.uniform(0.3, 0.6, 2)
@@ -140,6 +148,10 @@ class _Room:
             across, up = rotation @ [(right - left) / 2, 0, 0], np.array([0, (high - low) / 2, 0])
             self.windows.append(Emitter(centre, across, up, rotation @ [0, 0, 1]))
             self.sights.append(centre * [1, 0.7, 1])
+        if built.beyond is not None:
+            self.sights.append(origin + rotation @ (built.beyond * [1, 0.5, 0]))
+            if rng.random() < 0.4:
+                self.bulbs.append(origin + rotation @ built.beyond)
         x = -half + rng.uniform(0, 0.7)
         for _ in range(8):
             shape, lift = self._furniture()
@@ -158,7 +170,9 @@ class _Room:
         rng, assets, draw = self.rng, self.assets, self.rng.random()
         if draw < 0.07:
             return props.plant(rng, assets, rng.uniform(0.6, 1.6)), 0
-        if draw < 0.72 and (
+        if draw > 0.96:
+            return props.staircase(rng, self.style.height), 0
+        if draw < 0.66 and (
             found := assets.model(rng, _USES[self.use] if draw > 0.17 else _ANYTHING, 0.5, 2.8)
         ):
             return found
@@ -201,9 +215,11 @@ class _Room:
         )
         width, height, depth = np.subtract(*bounds(table)[::-1])
         centre = self._anywhere(rng, 0.25, 0, 0)
-        if draw < 0.15 and sum(len(mesh.faces) for mesh in table + chair) < 12_000:
-            for x in np.arange(1 - self.half[0], self.half[0] - 0.9, width + 0.5)[:3]:
-                for z in np.arange(1.1 - self.half[1], self.half[1] - 1.2, depth + 0.9)[:4]:
+        if draw < (0.6 if self.hall else 0.12):
+            if sum(len(mesh.faces) for mesh in table + chair) > 5000:
+                table, chair, (width, _, depth) = props.table(rng, size), props.seat(rng, 0.5), size
+            for x in np.arange(1 - self.half[0], self.half[0] - 0.9, width + 0.5)[:5]:
+                for z in np.arange(1.1 - self.half[1], self.half[1] - 1.2, depth + 0.8)[:6]:
                     self._add(table, 0, np.array([x, 0, z]), most=1)
                     self._add(chair, np.pi, np.array([x, 0, z + depth / 2 + 0.1]), most=0)
         elif draw < 0.6:
@@ -213,7 +229,7 @@ class _Room:
                 away = np.array([np.sin(angle) * (width / 2 + 0.15), 0, np.cos(angle) * (depth / 2 + 0.15)])
                 self._add(chair, angle + np.pi + rng.normal(0, 0.2), centre + away, most=0)
         else:
-            for _ in range(rng.integers(1, 4)):
+            for _ in range(rng.integers(1, 4) + 4 * self.hall):
                 shape, _ = self.assets.model(rng, _ANYTHING, 0.4, 1.9) or (chair, 0)
                 self._add(shape, rng.uniform(0, 7), self._anywhere(rng, 0.5, 0, 0))
 

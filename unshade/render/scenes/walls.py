@@ -24,11 +24,14 @@ class Style:
     thickness: float
     paint: Material
     trim: Material
+    floor: Material
     skirting: float
     cornice: float
     dado: float
     """The height of panelling or tiles on the lower wall, or 0."""
     lower: Material
+    panel: float
+    """The width of a panel. Narrow ones are boards with grooves between them."""
 
     @classmethod
     def random(cls, rng: Generator) -> "Style":
@@ -38,10 +41,12 @@ class Style:
             rng.uniform(0.1, 0.35),
             material(rng, "wall", 0.2, 0.2),
             trim,
+            material(rng, "floor", 0.7, 0.2),
             rng.choice([0.06, 0.1, 0.2]),
             rng.choice([0, 0, 0.06, 0.16]),
-            rng.uniform(0.7, 1.4) * (rng.random() < 0.25),
-            trim if rng.random() < 0.5 else material(rng, "wall", 0.6),
+            rng.choice([0, rng.uniform(0.7, 1.4), rng.uniform(1.8, 2.2)], p=[0.65, 0.25, 0.1]),
+            trim if rng.random() < 0.6 else material(rng, "wall", 0.6),
+            rng.choice([0.12, 0.2, 0.6, 0.6, 0.9]),
         )
 
 
@@ -51,6 +56,8 @@ class Wall:
     windows: list[tuple[Span, Span]] = field(default_factory=list)
     taken: list[Span] = field(default_factory=list)
     """Where nothing tall should stand or hang."""
+    beyond: np.ndarray | None = None
+    """A place under the ceiling of the next room, if a doorway leads to one."""
 
     def is_free(self, left: float, right: float) -> bool:
         return not any(left < end and start < right for start, end in self.taken)
@@ -68,23 +75,48 @@ def wall(rng: Generator, assets: Assets, style: Style, half: float, windows: int
     middles = (np.arange(windows) - (windows - 1) / 2) * 1.9 * half / max(windows, 1)
     built.taken = [(x - width / 2, x + width / 2) for x in middles + rng.uniform(-0.1, 0.1) * half]
     built.windows = [(x, y) for x in built.taken]
+    if not windows and rng.random() < 0.3:
+        middle, side = rng.uniform(-0.45, 0.45) * half, min(rng.uniform(0.42, 1), 0.4 * half)
+        built.taken, y = [(middle - side, middle + side)], (rng.choice([-0.05, -0.05, 1]), 2.1)
+        built.beyond = np.array([middle, style.height - 0.5, -style.thickness - rng.uniform(0.6, 1.6)])
+        built.shape += _next_room(rng, assets, style, half, built.beyond)
+        built.shape += frame(
+            style.trim, (middle - side - 0.08, middle + side + 0.08), (y[0] - 0.09, 2.18), (-0.02, 0.03), 0.09
+        )
     edges, depth = [-reach, *np.ravel(built.taken), reach], (-style.thickness, 0)
     for x in zip(edges[::2], edges[1::2], strict=True):
         built.shape += slab(paint, x, (-0.1, style.height + 0.1), depth) + _dado(style, x)
+        built.shape += slab(style.trim, x, (0, style.skirting), (0, 0.02))
     for x in built.taken:
         built.shape += slab(paint, x, (-0.1, y[0]), depth) + slab(paint, x, (y[1], style.height + 0.1), depth)
+        if y[0] > style.skirting:
+            built.shape += slab(style.trim, x, (0, style.skirting), (0, 0.02))
     if windows:
         window = _window(rng, style, width, y)
         built.shape += [mesh for x in built.taken for mesh in placed(window, at=(np.mean(x), 0, 0))]
-    built.shape += slab(style.trim, (-half, half), (0, style.skirting), (0, 0.02))
     if style.cornice:
         built.shape += _cornice(style, half)
-    for add in (_door, _pillar, _pictures, _pictures, _shelf):
+    additions = {_fireplace: 0.08, _door: 0.35, _pillar: 0.35, _mirror: 0.12, _pictures: 0.7, _shelf: 0.4}
+    for add, chance in additions.items():
         at = rng.uniform(-half + 0.5, half - 0.5)
-        if rng.random() < 0.4 and built.is_free(at - 0.55, at + 0.55):
+        if rng.random() < chance and built.is_free(at - 0.55, at + 0.55):
             built.shape += placed(add(rng, assets, style), at=(at, 0, 0))
             built.taken.append((at - 0.5, at + 0.5))
     return built
+
+
+def _next_room(rng: Generator, assets: Assets, style: Style, half: float, middle: np.ndarray) -> Shape:
+    """It has no window, so it is far darker than the room unless its own lamp is on."""
+    paint = style.paint if rng.random() < 0.6 else material(rng, "wall", 0.2, 0.2)
+    near, far = -style.thickness, 2 * middle[2] + style.thickness
+    x, y = (-half, half), (-0.1, style.height + 0.1)
+    shape = slab(paint, x, y, (far - 0.1, far)) + slab(paint, x, (style.height, y[1]), (far, near))
+    shape += slab(style.floor, x, (-0.1, -0.001), (far, 0))
+    shape += slab(style.trim, x, (0, style.skirting), (far, far + 0.02))
+    for side in x:
+        shape += slab(paint, (side - 0.05, side + 0.05), y, (far, near))
+    inside = [_door, _pictures, _shelf][rng.integers(3)](rng, assets, style)
+    return shape + placed(inside, at=(middle[0] + rng.normal(0, 0.4), 0, far))
 
 
 def _dado(style: Style, x: Span) -> Shape:
@@ -93,9 +125,10 @@ def _dado(style: Style, x: Span) -> Shape:
     shape = slab(style.lower, x, (0, style.dado), (0, 0.008))
     shape += slab(style.trim, x, (style.dado, style.dado + 0.04), (0, 0.03))
     if style.lower is style.trim:
-        edges = np.linspace(*x, round((x[1] - x[0]) / 0.6) + 1)
-        for span in itertools.pairwise(edges):
-            shape += props.panelled(style.trim, span, (style.skirting, style.dado), 0.005, 0.07)
+        edges = np.linspace(*x, round((x[1] - x[0]) / style.panel) + 1)
+        for left, right in itertools.pairwise(edges):
+            span, border = (left, right - 0.012 * (style.panel < 0.3)), 0.07
+            shape += props.panelled(style.trim, span, (style.skirting, style.dado), 0.009, border)
     return shape
 
 
@@ -110,7 +143,7 @@ def _cornice(style: Style, half: float) -> Shape:
 def _window(rng: Generator, style: Style, width: float, y: Span) -> Shape:
     """Frame, bars, sill and whatever hangs before an opening around x = 0."""
     (low, high), side, back = y, width / 2, -style.thickness * rng.uniform(0.4, 0.8)
-    wood = style.trim if rng.random() < 0.75 else material(rng, "furniture", 0.6, 0)
+    wood = style.trim if rng.random() < 0.65 else material(rng, "furniture", 0.6, 0)
     shape = frame(wood, (-side, side), y, (back, back + 0.05), rng.uniform(0.03, 0.08))
     bar = rng.uniform(0.008, 0.03)
     for x in np.linspace(-side, side, rng.integers(2, 6))[1:-1]:
@@ -154,21 +187,43 @@ def _pillar(rng: Generator, assets: Assets, style: Style) -> Shape:
     return slab(style.paint, (-half, half), (0, style.height), (0, rng.uniform(0.08, 0.35)))
 
 
+def _fireplace(rng: Generator, assets: Assets, style: Style) -> Shape:
+    half, top, depth = rng.uniform(0.5, 0.7), rng.uniform(1, 1.3), rng.uniform(0.15, 0.4)
+    shape = frame(style.trim, (-half, half), (-0.3, top), (0, depth), rng.uniform(0.15, 0.25))
+    for step in (1, 2, 3):
+        out = 0.025 * step
+        shape += slab(style.trim, (-half - out, half + out), (top + out - 0.04, top + out), (0, depth + out))
+    stone = material(rng, "furniture", 0.5, 0.3)
+    shape += slab(stone, (-half + 0.1, half - 0.1), (0, top - 0.1), (0, 0.035))
+    shape += slab(stone, (-half - 0.1, half + 0.1), (0, 0.04), (0, depth + 0.3))
+    return shape + placed(
+        props.clutter(rng, assets, 0.3), at=(rng.uniform(-0.4, 0.4), top + 0.075, depth / 2)
+    )
+
+
+def _mirror(rng: Generator, assets: Assets, style: Style) -> Shape:
+    """A large mirror, a screen or a board."""
+    half, low, high = rng.uniform(0.35, 0.9), rng.uniform(0.9, 1.3), rng.uniform(1.8, 2.2)
+    face = Material("mirror", 0.01) if rng.random() < 0.5 else material(rng, "furniture", 1, 0)
+    shape = frame(
+        material(rng, "furniture", 0.6, 0), (-half, half), (low, high), (0, 0.07), rng.uniform(0.01, 0.1)
+    )
+    return shape + slab(face, (-half + 0.005, half - 0.005), (low + 0.005, high - 0.005), (0, 0.045))
+
+
 def _pictures(rng: Generator, assets: Assets, style: Style) -> Shape:
-    """Framed pictures, posters, a board or a mirror."""
+    """Framed pictures or posters."""
     shape, count = [], rng.choice([1, 1, 2, 3])
     wood, border = material(rng, "furniture", 0.6, 0), rng.choice([0.003, 0.02, 0.05])
     for x in (np.arange(count) - (count - 1) / 2) * 1.2 / count:
         (half, tall), y = rng.uniform(0.3, 0.6, 2) / count**0.9, rng.uniform(1.5, 1.8)
-        finish = rng.choice(["print"] * 6 + ["mirror", "furniture"])
-        face = Material(finish, 0.01) if finish == "mirror" else material(rng, finish, 0.4, 0)
         shape += frame(wood, (x - half, x + half), (y - tall, y + tall), (0, 0.04 + border / 2), border)
-        if finish == "print" and rng.random() < 0.4:
+        if rng.random() < 0.4:
             shape += slab(
                 material(rng, "ceiling", 0, 0), (x - half, x + half), (y - tall, y + tall), (0, 0.033)
             )
             half, tall = 0.65 * half, 0.65 * tall
-        shape += made_of(placed(panel(), (half, tall, 1), at=(x, y, 0.035)), face)
+        shape += made_of(placed(panel(), (half, tall, 1), at=(x, y, 0.035)), material(rng, "print", 0.4, 0))
     return shape
 
 
