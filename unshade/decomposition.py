@@ -8,10 +8,10 @@ import os
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
 
 from unshade.errors import UnshadeError
+from unshade.image.darkness import divided
 from unshade.image.levels import surface_white
 from unshade.image.rescale import enlarged, enlarged_shading, shrunk_inside
 from unshade.image.resize import WORKING_SIDE
@@ -59,12 +59,14 @@ def decompose(
     network = chosen_model(model) if method == "net" else None
     small, inside = shrunk_inside(image, mask, network.card.working_side if network else WORKING_SIDE)
     white = surface_white(small, inside)
-    small, undivided = small / np.float32(white), None
+    small, floor, undivided = small / np.float32(white), 0.0, None
     if network:
         from unshade.models.inference import network_shading
 
         coloured = network.network.knows_colour if coloured is None else coloured
-        log_shading, undivided = network_shading(network, small, inside, coloured=coloured, solver=solver)
+        log_shading, floor, undivided = network_shading(
+            network, small, inside, coloured=coloured, solver=solver
+        )
     elif method == "tappen":
         from unshade.tappen import tappen_shading
 
@@ -81,9 +83,7 @@ def decompose(
     else:
         scale = white * surface_white(small * np.exp(-log_shading), inside) / BRIGHTEST_PAINT
     shading = enlarged_shading(log_shading + np.float32(np.log(scale)), small, inside, image, white)
-    # Dividing by a last axis of one is three times slower than by a copy with three.
-    divisor = shading if coloured else cv2.cvtColor(shading, cv2.COLOR_GRAY2RGB)
-    layers = Layers(np.divide(image, divisor, out=None if coloured else divisor), shading)
+    layers = Layers(divided(image, shading, floor * white), shading)
     if undivided is None:
         return layers
     size = image.shape[:2]

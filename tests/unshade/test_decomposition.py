@@ -79,7 +79,7 @@ def test_paint_finer_than_the_working_size_stays_out_of_the_shading():
 
 def test_the_shipped_model_beats_retinex_on_scenes_that_it_never_saw():
     errors = []
-    for seed in range(4):
+    for seed in range(8):
         scene = render_scene(seed, size=(128, 128), lights=1, kind="tabletop")
         truth = unshade.Layers(scene.reflectance, scene.shading[0])
         errors.append([lmse(decompose(scene.images[0], method), truth) for method in ("net", "retinex")])

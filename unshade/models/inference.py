@@ -15,8 +15,8 @@ from unshade.models.model import Model
 @torch.no_grad()
 def network_shading(
     model: Model, image: np.ndarray, mask: np.ndarray, *, coloured: bool, solver: bool | SolverSettings | None
-) -> tuple[np.ndarray, Layers | None]:
-    """Log shading (H, W, 1 or 3) of an image whose white is 1, and an undivided network's own layers."""
+) -> tuple[np.ndarray, float, Layers | None]:
+    """Log shading (H, W, 1 or 3) of an image whose white is 1, its noise floor, and any undivided layers."""
     pixels, inside = (_tensor(array, model.device) for array in (image, mask[..., None]))
     reflectance, shading = model.network.predict(pixels, inside, coloured=coloured, quick=model.quick)
     if settings := _solver_settings(model, solver):
@@ -28,7 +28,8 @@ def network_shading(
 
     if undivided or settings:
         shading = channels(pixels).clamp_min(FLOOR) / channels(reflectance).clamp_min(1e-5)
-    return _array(channels(shading).clamp_min(1e-30).log()), undivided
+    floor = 0 if settings else model.network.noise_floor(pixels, inside)
+    return _array(channels(shading).clamp_min(1e-30).log()), floor, undivided
 
 
 def smoothed(

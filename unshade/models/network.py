@@ -37,6 +37,10 @@ class Network(nn.Module):
         """
         return self.layers(image, mask)
 
+    def noise_floor(self, image: Tensor, mask: Tensor) -> float:
+        """The level to which `predict` raises the darkest pixels, if `decompose` is to fill them in."""
+        return 0
+
     def predict_set(self, frames: Tensor, valid: Tensor) -> Tensor:
         """The one reflectance (1, 3, H, W) of a scene's registered frames (N, 3, H, W) and their masks.
 

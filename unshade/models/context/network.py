@@ -7,6 +7,7 @@ solve, which is trained through, joins the two.
 """
 
 import itertools
+import re
 from typing import NamedTuple
 
 import torch
@@ -14,6 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from unshade.devices import mixed_precision, training_dtype
+from unshade.image.darkness import darkened_layers
 from unshade.image.gradients import both_inside, derivatives
 from unshade.models.context import encoder
 from unshade.models.context.inputs import (
@@ -35,6 +37,7 @@ from unshade.poisson import Anchor, Pair, integrate
 
 CELL = 16
 """The side of a token, in pixels of the coarse view."""
+_STARTS_AT_ZERO = re.compile(r"_head\.|^extra_.*\.(answer|mlp\.3|second\.1)\.")
 _ITERATIONS = 6
 _LEAST_WEIGHT = 0.04
 _OUTSIDE_WEIGHT = 0.002  # keeps the pieces of a mask one solvable system
@@ -53,9 +56,18 @@ class ContextNet(Network):
     absolute_scale = knows_colour = True
 
     def __init__(
-        self, grid: int = 14, widths: tuple[int, ...] = (32, 64, 128, 192), layers: int = 4, fine: int = 48
+        self,
+        grid: int = 14,
+        widths: tuple[int, ...] = (32, 64, 128, 192),
+        layers: int = 4,
+        fine: int = 48,
+        extra: int = 0,
     ) -> None:
-        """`grid` is the tokens along a side. `fine` is the fine part's width, and the rest is the coarse."""
+        """`grid` is the tokens along a side. `fine` is the fine part's width, and the rest is the coarse.
+
+        `extra` is a number of further blocks at each scale. They start by changing nothing, so they can be
+        added to a trained network.
+        """
         super().__init__()
         self.grid, steps = grid, list(itertools.pairwise(widths))
         self.stem, self.first = _Stem(widths[0]), _conv(widths[0], widths[0])
@@ -74,27 +86,34 @@ class ContextNet(Network):
         self.fine_stem = _Stem(fine)
         self.fine = nn.ModuleList([_conv(fine, fine), _conv(fine, fine, dilation=2)])
         self.gate_head, self.tint_head = nn.Linear(fine, 4 * 12), nn.Linear(fine, 6)
-        for head in self.broad_head, self.rough_head, self.gate_head, self.tint_head:
-            for parameter in head.parameters():
+        self.extra_attention = nn.Sequential(*(_Attention(widths[-1]) for _ in range(2 * extra)))
+        self.extra_blocks = nn.ModuleList(
+            nn.Sequential(*(Residual(width, _conv) for _ in range(extra))) for width in widths[:-1]
+        )
+        for name, parameter in self.named_parameters():
+            if _STARTS_AT_ZERO.search(name):
                 nn.init.zeros_(parameter)
 
     def layers(self, image: Tensor, mask: Tensor) -> LayerPair:
-        return self._layers(image, mask, None)
+        return _darkened(image, *self._shading(image, mask, None))
 
     def predict(self, image: Tensor, mask: Tensor, *, coloured: bool, quick: bool) -> LayerPair:
         with mixed_precision(image.device, enabled=quick):
-            return self._layers(image, mask, None)
+            shading = self._shading(image, mask, None)[0]
+        return image / shading, shading
+
+    def noise_floor(self, image: Tensor, mask: Tensor) -> float:
+        return FLOOR / exposed(image, mask)[1].item() if image.any() else 0
 
     def predict_set(self, frames: Tensor, valid: Tensor) -> Tensor:
-        return self._layers(*blended(frames, valid))[0]
+        mean, seen, differences = blended(frames, valid)
+        return _darkened(mean, *self._shading(mean, seen, differences))[0]
 
-    def _layers(self, image: Tensor, mask: Tensor, differences: Tensor | None) -> LayerPair:
+    def _shading(self, image: Tensor, mask: Tensor, differences: Tensor | None) -> tuple[Tensor, Tensor]:
+        """The shading of the image as raised to its noise floor, and that floor."""
         shown, gain = exposed(image, mask)
         paint = linear_colour(self.estimate(shown, mask, differences, self.grid, None).reflectance)
-        # What is lost in the noise fades to black in all channels together, and so takes no false colour.
-        fading = 1 + FLOOR**2 / (shown.mean(1, keepdim=True).square() + 0.25 * FLOOR**2) * mask
-        shading = (shown.square() + FLOOR**2).sqrt() * fading / paint / gain
-        return image / shading, shading
+        return (shown.square() + FLOOR**2).sqrt() / paint / gain, FLOOR / gain
 
     def estimate(
         self, image: Tensor, mask: Tensor, differences: Tensor | None, grid: int, encoded: Tensor | None
@@ -138,12 +157,12 @@ class ContextNet(Network):
         tokens = self.down[-1](skips[-1]).flatten(2).mT + self.place(places.flatten(2).mT).float()
         if (read := self._read(small if encoded is None else small[encoded], grid)) is not None:
             tokens = tokens + read if encoded is None else tokens.index_put((encoded,), read.float(), True)
-        features = self.attention(tokens).mT.unflatten(2, (grid, grid))
+        features = self.attention(self.extra_attention(tokens)).mT.unflatten(2, (grid, grid))
         broad = 0.3 * self.broad_head(features).float()
         for level in reversed(range(len(self.up))):
             skip = skips.pop()
             features = self.up[level](_enlarged(self.narrow[level](features), skip) + skip).relu_()
-            features = self.refine[level - 1](features) if level else features
+            features = self.extra_blocks[level](self.refine[level - 1](features) if level else features)
         rough = functional.pad(self.rough_head(features).float(), (0, 0, 0, 0, 0, 2)) + _enlarged(
             broad, features
         )
@@ -200,6 +219,11 @@ class ContextNet(Network):
         share, rest = said(self.tint_head).float().transpose(0, 1).split([2, 4], 1)
         tint = _enlarged(torch.cat([(share - 2).sigmoid(), 0.3 * rest], 1), padded)[..., :height, :width]
         return (slopes[0], slopes[1]), (weights[0], weights[1]), tint
+
+
+def _darkened(image: Tensor, shading: Tensor, floor: Tensor) -> LayerPair:
+    reflectance, shading = darkened_layers(image.movedim(1, 3), shading.movedim(1, 3), floor)
+    return reflectance.movedim(3, 1), shading.movedim(3, 1)
 
 
 class _Stem(nn.Module):
