@@ -17,6 +17,8 @@ _VALIDATIONS = 8
 _FEWEST_STEPS_BETWEEN, _MOST_STEPS_BETWEEN = 200, 10_000
 _CURVE_POINTS = 400
 _LINE_SECONDS = 60
+_NOISE = 0.04
+"""In the units of `Scores.cost`."""
 
 
 class Monitor:
@@ -82,9 +84,16 @@ class Monitor:
                 self._board.add_scalar(f"held_out/{name}", value, state.step)
         if state.collapsed(now):
             err.print("warning: the reflectance of real scenes has lost over half its contrast")
-        if now.stage and (state.best is None or self._rank(now) < self._rank(state.best)):
+        if now.stage and self._is_best(now):
             model.save(self.folder.model)
             state.best = now
+
+    def _is_best(self, latest: Validation) -> bool:
+        """The scores of a few scenes are noisy, so the latest model wins unless it is clearly worse."""
+        collapsed, stage, cost = self._rank(latest)
+        return (collapsed, stage, cost - _NOISE) <= min(
+            self._rank(v) for v in self.state.validations if v.stage
+        )
 
     def _rank(self, validation: Validation) -> tuple[bool, int, float]:
         """Lowest is best: not collapsed, then of the later stage, then by both scores."""

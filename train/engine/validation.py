@@ -23,7 +23,7 @@ _MOST_SCENES, _MOST_FRAMES, _LONG_SIDE = 16, 4, 512
 _ACCURACY_SLACK = 1.05
 _COLLAPSE = 0.5
 LEAST_GAIN = 0.02
-SCORING = 2
+SCORING = 3
 """Raise it when validation changes, so that a resumed run scores its saved models again."""
 
 

@@ -80,10 +80,10 @@ def level_change(error: Tensor, weight: Tensor) -> Tensor:
     return _robust(_mean(error, weight).diff()[0], 0.02)
 
 
-def slope_error(errors: Pair, weight: Tensor, each: bool = False) -> Tensor:
-    """The size of errors in x and y derivatives, over the batch or for `each` image."""
+def slope_error(errors: Pair, weight: Tensor) -> Tensor:
+    """For each image, the size of the errors in its x and y derivatives."""
     along_x, along_y = (_mean(_robust(e, 0.01), w) for e, w in zip(errors, both_inside(weight), strict=True))
-    return along_x + along_y if each else (along_x + along_y).mean()
+    return along_x + along_y
 
 
 @torch.no_grad()

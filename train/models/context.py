@@ -16,6 +16,7 @@ from train.engine.optimisers import ParameterGroup, muon_and_adam
 from train.losses.logarithmic import (
     brightness_weight,
     contrast_error,
+    inconsistency,
     level_change,
     level_error,
     pyramid_error,
@@ -43,7 +44,7 @@ class TrainableContextNet(ContextNet, Trainable):
         real_batch=1,
         first_share=0.7,
         learning_rate=3e-3,
-        loss_weights={"synthetic": 1, "colour": 0.7, "level": 0.25, "steady": 1, "real": 0.4, "pair": 0.3},
+        loss_weights={"synthetic": 1, "colour": 0.7, "level": 0.25, "steady": 1, "real": 0.5, "pair": 1.5},
     )
 
     def parameter_groups(self) -> list[ParameterGroup]:
@@ -61,8 +62,8 @@ class TrainableContextNet(ContextNet, Trainable):
 
     def losses(self, batch: Views, recipe: Recipe) -> Terms:
         views, count = batch.stacked, batch.synthetic
-        image, whole = exposed(views.image, views.mask)[0], min(self.grid, round(recipe.crop / CELL))
-        grid = max(round(batch.zoom * whole), min(whole, _FEWEST_TOKENS))
+        image, whole = exposed(views.image, views.mask)[0], round(recipe.crop / CELL)
+        grid = min(self.grid, max(round(batch.zoom * whole), min(whole, _FEWEST_TOKENS)))
         with mixed_precision(image.device):
             found = self.estimate(image, views.mask, views.differences, grid, batch.encoded)
         reflectance, truth = found.reflectance, log_colour(views.reflectance)
@@ -73,7 +74,7 @@ class TrainableContextNet(ContextNet, Trainable):
         error = reflectance[:, :1] - truth[:, :1]
         # Each derivative is taught directly too, because its error is far less noisy than the layer's.
         slopes = [own - true for own, true in zip(found.slopes, derivatives(truth[:, :1]), strict=True)]
-        grey = 3 * slope_error((slopes[0], slopes[1]), weight, each=True) + pyramid_error(error, weight)
+        grey = 3 * slope_error((slopes[0], slopes[1]), weight) + pyramid_error(error, weight)
         half = avg_pool2d(weight, 2)
         grey = grey + 0.15 * pyramid_error(avg_pool2d(found.rough - truth[:, :1], 2), half)
         hues, true_hues = (avg_pool2d(logs[:, 1:], 2) for logs in (reflectance, truth))
@@ -88,10 +89,9 @@ class TrainableContextNet(ContextNet, Trainable):
             terms["steady"] = level_change(error[count - 2 : count], weight[count - 2 : count])
         if count < len(image):
             terms["real"] = (grey + 0.5 * colour)[count:].mean()
-            first, second = reflectance[count::2, :1], reflectance[count + 1 :: 2, :1]
-            terms["pair"] = pyramid_error(
-                first - second, weight[count::2].minimum(weight[count + 1 :: 2])
-            ).mean()
+            both = weight[count::2].minimum(weight[count + 1 :: 2])
+            pairs = reflectance[count:, 0].unflatten(0, (-1, 2))
+            terms["pair"] = inconsistency(pairs, truth[count::2, :1], both)
         return terms
 
 

@@ -57,7 +57,7 @@ def _against_truth(logs: Tensor, reflectance: Tensor, slopes: Slopes, synthetic:
         true_x, true_y = derivatives(layer)
         return logarithmic.slope_error(
             (found[0][: len(layer)] - true_x, found[1][: len(layer)] - true_y), weight
-        )
+        ).mean()
 
     return (
         logarithmic.layer_error(reflectance - truth[:, :1], weight)
@@ -72,5 +72,7 @@ def _against_frames(pairs: Tensor, real: RealPair) -> Tensor:
     steady = logarithmic.steady_layer(floored_log(real.witnesses), real.valid)
     # Dark pixels count a little, or a black background would be anyone's guess.
     miss, known = pairs - steady, 0.7 * lit + 0.3 * real.valid
-    accuracy = logarithmic.layer_error(miss, known) + 2 * logarithmic.slope_error(derivatives(miss), known)
+    accuracy = (
+        logarithmic.layer_error(miss, known) + 2 * logarithmic.slope_error(derivatives(miss), known).mean()
+    )
     return _PAIR_WEIGHT * logarithmic.inconsistency(pairs, steady, lit) + _STEADY_WEIGHT * accuracy

@@ -10,7 +10,7 @@ from dataclasses import fields, replace
 from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import torch
 
@@ -27,6 +27,7 @@ from unshade.errors import UnshadeError
 from unshade.image.resize import WORKING_SIDE
 from unshade.models.card import ModelCard
 from unshade.models.model import Model
+from unshade.models.network import Network
 
 _PREPARING_SHARE = 0.4
 """Of `--minutes`, for rendering and copying at most."""
@@ -147,7 +148,7 @@ def _real_source(options: Options) -> tuple[int, Callable[[Path, Allowance], tup
 
 
 def _starting_model(options: Options) -> Model:
-    cpu, paper = torch.device("cpu"), options.recipe == RecipeName.paper
+    paper = options.recipe == RecipeName.paper
     settings = (options.config or {}).get("network", {})
     if not isinstance(settings, dict):
         raise UnshadeError(
@@ -160,14 +161,8 @@ def _starting_model(options: Options) -> Model:
     if not options.pretrained:
         architecture = options.network or ("paper" if paper else DEFAULT_ARCHITECTURE)
         kind = trainable_class(architecture)
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(options.seed)
-            return Model.untrained(ModelCard(kind.default_recipe.name, architecture, settings), cpu, kind)
-    if settings:
-        raise UnshadeError(
-            "a trained model keeps its architecture: add --from-scratch, or take [network] out of --config"
-        )
-    model = load_trainable(options.start, cpu, options.network)
+        return _untrained(ModelCard(kind.default_recipe.name, architecture, settings), kind, options.seed)
+    model = load_trainable(options.start, torch.device("cpu"), options.network)
     if model.recipe != options.recipe:
         raise UnshadeError(
             f"--start {options.start} was trained with the {model.recipe} recipe, which starts from scratch: "
@@ -178,7 +173,27 @@ def _starting_model(options: Options) -> Model:
             f"--start {options.start} was trained with the bilateral solver: "
             "say whether this run uses it, with --solver-settings, --solver or --no-solver"
         )
-    return model
+    return _resized(model, settings, options.seed) if settings else model
+
+
+def _resized(model: Model, settings: dict[str, Any], seed: int) -> Model:
+    """The trained model with other settings, as long as they leave a place for each of its weights."""
+    card = replace(model.card, settings=model.card.settings | settings)
+    resized = _untrained(card, type(model.network), seed)
+    weights, places = model.network.state_dict(), resized.network.state_dict()
+    if any(name not in places or places[name].shape != value.shape for name, value in weights.items()):
+        raise UnshadeError(
+            "the trained model's weights do not fit the [network] table of --config: "
+            "add --from-scratch, or take the table out"
+        )
+    resized.network.load_state_dict(places | weights)
+    return resized
+
+
+def _untrained(card: ModelCard, kind: type[Network], seed: int) -> Model:
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        return Model.untrained(card, torch.device("cpu"), kind)
 
 
 def _card(start: Model, snapshot: Snapshot, options: Options, schedule: Schedule) -> ModelCard:

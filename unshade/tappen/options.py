@@ -20,7 +20,7 @@ class TappenOptions:
     propagation: bool | None = None
     """Spread confident labels along contours. By default only the version of the slides does."""
     slides: bool = False
-    """Run the method as published, rather than the refined default."""
+    """Follow the published method, rather than the refined default."""
     light: float | None = None
     """Where the light comes from, in degrees: 0 is the right and 90 the top."""
     model: "Path | str | TappenModel | None" = None

@@ -64,3 +64,12 @@ def test_a_plain_view_is_its_reflectance_times_a_smooth_light(renders, frames):
     assert view.image.shape == (1, 3, 64, 96) and (view.differences is None) == (frames == 1)
     torch.testing.assert_close(shading[:, 0], shading[:, 2], rtol=1e-3, atol=0)
     assert shading.log().diff().abs().max() < 0.5 * view.reflectance.log().diff().abs().max()
+
+
+def test_a_trained_model_takes_extra_blocks_without_changing_its_results(renders, tmp_path):
+    extra = unshade.load_model().card.settings["extra"] + 1
+    config = {"crop": 32, "network": {"extra": extra}}
+    train_hybrid(Options(data="synthetic", synthetic=renders, steps=1, config=config), tmp_path / "run")
+    grown, (image, *_) = unshade.load_model(tmp_path / "run/start.safetensors"), wall(0)[1]
+    assert grown.card.settings["extra"] == extra
+    np.testing.assert_allclose(*(unshade.decompose(image, model=m).shading for m in (grown, None)), rtol=1e-5)

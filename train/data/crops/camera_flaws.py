@@ -20,7 +20,7 @@ def photographed(image: np.ndarray, rng: Generator) -> np.ndarray:
     image = image + noise * np.sqrt(image * shot**2 + read**2)
     if rng.random() < 0.5:
         return image
-    exposure = log_uniform(rng, 0.4, 1.4)
+    exposure = log_uniform(rng, 0.4, 1.4) if rng.random() < 0.82 else log_uniform(rng, 0.02, 0.3)
     contrast = rng.choice([0, rng.uniform(0, 0.06)])
     curve = np.rint(255 * (_LEVELS - contrast * np.sin(2 * np.pi * _LEVELS))).astype(np.uint8)
     shown = cv2.LUT(to_display(image * exposure), curve)

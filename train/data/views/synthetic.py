@@ -17,8 +17,6 @@ from train.data.views.view import Framing, Size, View, planes
 from unshade.models.context.inputs import blended
 from unshade.render.patterns import log_uniform
 
-_REDRAWN = 0.35
-"""How often a studio scene is passed over, because rooms take longer to learn."""
 _WARM = np.array([1, 0, -1.3], np.float32)
 """The way in which the log colour of a light moves as its temperature falls."""
 
@@ -44,7 +42,7 @@ class SyntheticViews:
             images, mask, reflectance, weight = self._surrounded(
                 scene, [tinted(i, cast) for i in images], lamps, rng
             )
-            if rng.random() < 0.45:
+            if rng.random() < 0.33:
                 blur = log_uniform(rng, 0.35, 1.1)
                 reflectance, *images = (
                     cv2.GaussianBlur(layer, (5, 5), blur) for layer in (reflectance, *images)
@@ -67,10 +65,7 @@ class SyntheticViews:
         return shading + log_uniform(rng, 0.15, 1) * gains(rng, 0.15)
 
     def _scene(self, size: Size, rng: Generator) -> "FramedRender":
-        layers = open_layers(self.files[rng.integers(len(self.files))])
-        if not layers.get("daylight", torch.ones(1)).any() and rng.random() < _REDRAWN:
-            return self._scene(size, rng)
-        return FramedRender(layers, size, self.augment, rng)
+        return FramedRender(open_layers(self.files[rng.integers(len(self.files))]), size, self.augment, rng)
 
     def _surrounded(
         self, scene: "FramedRender", images: list[np.ndarray], lamps: list[int], rng: Generator
@@ -92,14 +87,15 @@ class SyntheticViews:
                 reflectance + gap * behind.paint * cloth,
                 np.maximum(weight, 0.5 * behind.valid),
             )
-        elif scene.daylit:
+        elif scene.daylit and scene.outside[lamps].max() > 0.01:
             for image, level in zip(images, scene.outside[lamps].tolist(), strict=True):
                 image += tinted(
                     gap, np.exp(-_WARM * rng.uniform(-0.05, 0.35)) * level * log_uniform(rng, 0.3, 1.5)
                 )
             # The sky has no reflectance, and a neutral one looks least wrong.
-            bright = 0.1 * (scene.outside[lamps].max() > 0)
-            reflectance, weight = reflectance + 0.7 * gap, np.maximum(weight, bright * (scene.cover < 1))
+            reflectance, weight = reflectance + 0.7 * gap, np.maximum(weight, 0.1 * (scene.cover < 1))
+        else:  # Darkness with nothing in it should stay black, unlike a deep shadow on paint.
+            reflectance, weight = reflectance + 0.02 * gap, np.maximum(weight, 0.35 * (scene.cover < 1))
         return _Layers(images, mask, reflectance.astype(np.float32), weight.astype(np.float32))
 
 
@@ -134,10 +130,10 @@ class FramedRender:
         paint, bold = self.paint, 0.05 if self.daylit else 1
         if rng.random() < 0.25 * bold:
             paint = recoloured(paint, rng.permutation(3))
-        paint = paler(paint, min(1, rng.uniform(0.45, 1.6)))
+        paint = paler(paint, min(1, rng.uniform(0.5, 2.2)))
         if rng.random() < 0.4:
             paint = 0.9 * cv2.pow(paint / 0.9, rng.uniform(0.8, 1.5))
-        if rng.random() < 0.4:  # black plastic, steel and lacquer are commoner than the renderer makes them
+        if rng.random() < 0.25:  # black plastic, steel and lacquer
             darkness = cv2.pow(_triple(np.maximum.reduce(cv2.split(paint))), 3)
             paint = (
                 paint * (darkness + 1e-12) / (darkness + log_uniform(rng, 0.06, 0.25) ** 3) * 0.88
@@ -182,12 +178,12 @@ def _mixed(scene: FramedRender, key: int, in_set: bool, rng: Generator) -> np.nd
         if rng.random() < 0.5 - 0.3 * in_set
         else {}
     )
-    image = np.zeros_like(scene.paint)
+    # Gels and coloured LEDs are commoner on a table top than in a room.
+    image, gelled = np.zeros_like(scene.paint), rng.random() < (0.02 if scene.daylit else 0.1)
     for lamp, power in (lamps | {key: 1}).items():
         warmth = rng.uniform(-0.25, 0.08) if scene.daylight[lamp] else rng.uniform(-0.1, 0.35) * scene.daylit
-        image += tinted(
-            scene.lit(lamp), power * _light_colour(rng, 0.6) * np.exp(_WARM * warmth * rng.random())
-        )
+        colour = np.exp(rng.normal(0, 0.6, 3)) if gelled else _light_colour(rng, 0.6)
+        image += tinted(scene.lit(lamp), power * colour * np.exp(_WARM * warmth * rng.random()))
     if rng.random() < 0.3:  # a lens's or a lamp's falloff
         image *= _triple(np.exp(swell(image, rng) * rng.uniform(0, 0.35)))
     return image
@@ -208,6 +204,9 @@ def _shot(image: np.ndarray, weight: np.ndarray, rng: Generator) -> np.ndarray:
         white = max(float(surfaces.mean()) * rng.uniform(3, 6), 0.2 * white)
     elif draw < 0.5:
         white = min(white_of(image), 12 * white)
+    if rng.random() < 0.15:  # a lens's veiling glare
+        haze = cv2.resize(cv2.blur(image[::8, ::8].clip(0, 8 * white), (5, 5)), image.shape[1::-1])
+        image = image + log_uniform(rng, 0.003, 0.04) * haze
     return photographed(image / np.float32(white), rng).clip(0)
 
 
