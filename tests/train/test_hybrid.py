@@ -5,6 +5,7 @@ import sys
 import time
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -19,7 +20,7 @@ from train.config import recipes
 from train.config.options import Data, Options, RecipeName
 from train.config.schedule import make_schedule
 from train.data import sources
-from train.engine import loop
+from train.engine import loop, monitor
 from train.engine.learner import Learner
 from train.engine.validation import Scores
 from train.hybrid import train_hybrid
@@ -240,6 +241,18 @@ def test_a_finished_run_without_its_checkpoint_is_not_restarted(options, tmp_pat
     page = folder.report.read_text()
     assert "barely trained" in page and "the starting model" in page and "lower is better" in page
     assert page.count('class="best"') == 1 and "Training loss" not in page
+
+
+@pytest.mark.parametrize(("errors", "kept"), [([0.9, 0.92], 2), ([0.9, 0.96], 1), ([0.9, 0.93, 0.96], 2)])
+def test_the_latest_model_is_kept_unless_it_is_clearly_worse(tmp_path, monkeypatch, errors, kept):
+    state, scores = State(), iter([1, *errors])
+    monkeypatch.setattr(monitor, "validate", lambda *_: Scores(next(scores), 2, None, None))
+    schedule = make_schedule(Options(), recipes.Recipe(), 3)
+    with monitor.Monitor(RunFolder(tmp_path), schedule, None, state, shown=True) as watching:
+        for step in range(len(errors) + 1):
+            state.step, state.stage = step, 2 * bool(step)
+            watching.validate(SimpleNamespace(save=lambda _: None), 0)
+    assert state.best.step == kept
 
 
 def test_resuming_refuses_another_value_even_if_it_is_the_default(options, tmp_path):
