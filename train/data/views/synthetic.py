@@ -87,14 +87,15 @@ class SyntheticViews:
                 reflectance + gap * behind.paint * cloth,
                 np.maximum(weight, 0.5 * behind.valid),
             )
-        elif scene.daylit and scene.outside[lamps].max() > 0.01:
+        elif scene.daylit:
             for image, level in zip(images, scene.outside[lamps].tolist(), strict=True):
                 image += tinted(
                     gap, np.exp(-_WARM * rng.uniform(-0.05, 0.35)) * level * log_uniform(rng, 0.3, 1.5)
                 )
-            # The sky has no reflectance, and a neutral one looks least wrong.
-            reflectance, weight = reflectance + 0.7 * gap, np.maximum(weight, 0.1 * (scene.cover < 1))
-        else:  # Darkness with nothing in it should stay black, unlike a deep shadow on paint.
+            # The sky has no reflectance, and a neutral one looks least wrong. Night hides ordinary things.
+            paint, sure = (0.7, 0.1) if scene.outside[lamps].max() > 0.01 else (0.15, 0.35)
+            reflectance, weight = reflectance + paint * gap, np.maximum(weight, sure * (scene.cover < 1))
+        else:  # A black backdrop should stay black, unlike a deep shadow on paint.
             reflectance, weight = reflectance + 0.02 * gap, np.maximum(weight, 0.35 * (scene.cover < 1))
         return _Layers(images, mask, reflectance.astype(np.float32), weight.astype(np.float32))
 
