@@ -1,6 +1,7 @@
 """How ContextNet is trained."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -42,9 +43,17 @@ class TrainableContextNet(ContextNet, Trainable):
         first_batch=4,
         synthetic_batch=3,
         real_batch=1,
-        first_share=0.7,
+        first_share=0.6,
         learning_rate=3e-3,
         loss_weights={"synthetic": 1, "colour": 0.7, "level": 0.25, "steady": 1, "real": 0.5, "pair": 1.5},
+    )
+    # A trained model has more to learn from the real scenes, and finds better targets for them.
+    fine_tuning_recipe = replace(
+        default_recipe,
+        synthetic_batch=2,
+        real_batch=2,
+        learning_rate=4.5e-3,
+        loss_weights=default_recipe.loss_weights | {"real": 1.5},
     )
 
     def parameter_groups(self) -> list[ParameterGroup]:

@@ -20,6 +20,8 @@ class Trainable(Network):
 
     default_recipe: ClassVar[Recipe] = Recipe()
     """The settings that suit this network. A run's options and its `--config` file change them."""
+    fine_tuning_recipe: ClassVar[Recipe | None] = None
+    """The settings for a run from a trained model, if they are not those."""
 
     def losses(self, batch: Any, recipe: Recipe) -> Terms:
         """The loss terms of one of its `batches`, which is already on the network's device."""

@@ -69,7 +69,8 @@ def open_run(
         raise UnshadeError(f"{path} already holds files: {cure}choose another --out")
     network = cast(Trainable, _starting_model(options).network)
     source = find_source(options)
-    schedule = make_schedule(options, network.default_recipe, source.scenes)
+    recipe = (network.fine_tuning_recipe if options.pretrained else None) or network.default_recipe
+    schedule = make_schedule(options, recipe, source.scenes)
     if not (options.synthetic or options.snapshot):
         sources.require_own_renders(schedule.renders)
     folder, record = folder or RunFolder.numbered(), Record(options.resolved(), schedule, cluster.size)

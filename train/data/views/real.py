@@ -8,6 +8,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from train.data.batches import Stage
+from train.data.crops.variations import dyed, two_toned
 from train.data.crops.windows import gains, open_layers, paler, recoloured, tinted
 from train.data.snapshot import RealScene, write_layers
 from train.data.views.synthetic import SyntheticViews
@@ -115,4 +116,7 @@ def _repainted(layers: list[np.ndarray], rng: Generator) -> list[np.ndarray]:
     """A few dozen scenes are soon known by heart, unless their colours change."""
     channels = rng.permutation(3) if rng.random() < 0.12 else np.arange(3)
     saturation = min(1, rng.uniform(0.3, 3))
+    if rng.random() < 0.4:  # new paint on real shading, whose truth is known exactly
+        coat = (two_toned if rng.random() < 0.5 else dyed)(np.ones_like(layers[0]), rng)
+        layers = [layer * coat for layer in layers]
     return [paler(recoloured(layer, channels), saturation) for layer in layers]
