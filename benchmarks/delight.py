@@ -1,6 +1,6 @@
 """Measure `unshade delight`: features kept, agreement between views, light removed, and time.
 
-    UNSHADE_DATA=... python benchmarks/delight.py [--model RUN] [--count 12] [features|overlap|light|time]...
+    UNSHADE_DATA=... python benchmarks/delight.py [--model RUN] [--count 200] [features|overlap|light|time]...
 
 Every figure comes from the files that the command's own job writes, at the default strength.
 
@@ -10,12 +10,13 @@ overlap   Four views are cut from each photograph, each with its own perspective
           a stop. The figure is the RMS difference in stops between two views, over patches of 8 x 8 pixels
           that both show, averaged over the pairs. "Alone" de-lights each view in a run of its own.
 light     The RMS error of log brightness against the true reflectance of rendered rooms, with a free scale.
-time      On 24 MP JPEGs, against decoding and encoding them one after another. Loading the model is left out.
+time      The whole command on 24 MP JPEGs, against decoding and encoding them one after another.
 """
 
 import argparse
 import os
-import time
+import subprocess
+import sys
 from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -117,9 +118,11 @@ def log_error(estimate, truth):
 
 
 def timed(work):
-    wall, cpu = time.perf_counter(), time.process_time()
+    """CPU seconds, those of child processes included, and seconds by the clock."""
+    before = np.array(os.times())
     work()
-    return np.array([time.process_time() - cpu, time.perf_counter() - wall])
+    spent = np.array(os.times()) - before
+    return np.array([spent[:4].sum(), spent[4]])
 
 
 def speed(work, decomposer, count):
@@ -139,8 +142,9 @@ def speed(work, decomposer, count):
         for photo in photos:
             Image.open(photo).save(work / "copy.jpg", quality=95)
 
-    delight(PHOTOS[:1], work / "warm", decomposer)
-    ours = timed(lambda: delight(photos, work / "out", decomposer)) / count
+    command = [Path(sys.executable).with_name("unshade"), "delight", *photos, "--out", work / "out"]
+    command += ["--model", decomposer.model] if decomposer.model else []
+    ours = timed(lambda: subprocess.run(command, check=True, capture_output=True)) / count
     print(f"{count} photographs of 24 MP and {photos[0].stat().st_size / 1e6:.0f} MB, seconds for each")
     print("delight                    CPU {:.3f}  wall {:.3f}".format(*ours))
     for name, baseline in (("OpenCV", with_opencv), ("Pillow", with_pillow)):
@@ -156,7 +160,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", default=["features", "overlap", "light", "time"])
     parser.add_argument("--model", type=Path)
-    parser.add_argument("--count", type=int, default=12)
+    parser.add_argument("--count", type=int, default=200)
     options = parser.parse_args()
     parts = {
         "features": features,

@@ -38,6 +38,7 @@ from unshade.poisson import Anchor, Pair, integrate
 CELL = 16
 """The side of a token, in pixels of the coarse view."""
 _STARTS_AT_ZERO = re.compile(r"_head\.|^extra_.*\.(answer|mlp\.3|second\.1)\.")
+_QUICK_GRID = 12
 _ITERATIONS = 6
 _LEAST_WEIGHT = 0.04
 _OUTSIDE_WEIGHT = 0.002  # keeps the pieces of a mask one solvable system
@@ -95,11 +96,11 @@ class ContextNet(Network):
                 nn.init.zeros_(parameter)
 
     def layers(self, image: Tensor, mask: Tensor) -> LayerPair:
-        return _darkened(image, *self._shading(image, mask, None))
+        return _darkened(image, *self._shading(image, mask, None, self.grid))
 
     def predict(self, image: Tensor, mask: Tensor, *, coloured: bool, quick: bool) -> LayerPair:
         with mixed_precision(image.device, enabled=quick):
-            shading = self._shading(image, mask, None)[0]
+            shading = self._shading(image, mask, None, min(self.grid, _QUICK_GRID) if quick else self.grid)[0]
         return image / shading, shading
 
     def noise_floor(self, image: Tensor, mask: Tensor) -> float:
@@ -107,12 +108,14 @@ class ContextNet(Network):
 
     def predict_set(self, frames: Tensor, valid: Tensor) -> Tensor:
         mean, seen, differences = blended(frames, valid)
-        return _darkened(mean, *self._shading(mean, seen, differences))[0]
+        return _darkened(mean, *self._shading(mean, seen, differences, self.grid))[0]
 
-    def _shading(self, image: Tensor, mask: Tensor, differences: Tensor | None) -> tuple[Tensor, Tensor]:
+    def _shading(
+        self, image: Tensor, mask: Tensor, differences: Tensor | None, grid: int
+    ) -> tuple[Tensor, Tensor]:
         """The shading of the image as raised to its noise floor, and that floor."""
         shown, gain = exposed(image, mask)
-        paint = linear_colour(self.estimate(shown, mask, differences, self.grid, None).reflectance)
+        paint = linear_colour(self.estimate(shown, mask, differences, grid, None).reflectance)
         return (shown.square() + FLOOR**2).sqrt() / paint / gain, FLOOR / gain
 
     def estimate(
