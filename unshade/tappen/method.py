@@ -17,7 +17,7 @@ from unshade.tappen.view import LogImage
 _SMALLEST_SIDE = 3
 _VISIBLE_STEP = 0.05
 _FINE_SHARE, _COARSE_SHARE = 0.7, 0.45
-_DOUBT = 0.015
+_DOUBT = 0.07
 """A derivative counts half in the integration when its shading is this uncertain."""
 _ITERATIONS = 6
 
