@@ -3,12 +3,15 @@
     UNSHADE_DATA=FOLDER python benchmarks/learning.py [MINUTES]
 
 The shipped model trains on the photographs of five MIT objects, without their true layers, and is scored on
-the other five and on the rendered rooms. Then the two halves change places. These runs never ship.
+the other five and on the rendered rooms. A second run has the two halves the other way round. The two train
+side by side on one core each, and never ship.
 """
 
+import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,7 +25,8 @@ from unshade.metrics import lmse
 
 
 def command(name: str, *arguments: object, cwd: Path) -> None:
-    subprocess.run([Path(sys.executable).with_name(name), *map(str, arguments)], cwd=cwd, check=True)
+    line = [Path(sys.executable).with_name(name), *map(str, arguments)]
+    subprocess.run(line, cwd=cwd, check=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
 
 
 def trained(objects: list[Path], minutes: str, work: Path) -> Path:
@@ -52,10 +56,12 @@ def scores(run: Path | None, objects: list[Path]) -> np.ndarray:
 
 
 def main(minutes: str = "8") -> None:
-    objects, after = data("mit"), []
-    for taught, scored in (objects[::2], objects[1::2]), (objects[1::2], objects[::2]):
-        with TemporaryDirectory() as work:
-            after.append(scores(trained(taught, minutes, Path(work)), scored))
+    objects = data("mit")
+    halves = objects[::2], objects[1::2]
+    with TemporaryDirectory() as work, ThreadPoolExecutor(2) as pool:
+        runs = list(pool.map(trained, halves, [minutes] * 2, [Path(work, name) for name in "ab"]))
+        after = [scores(run, scored) for run, scored in zip(runs, halves[::-1], strict=True)]
+    print("LMSE after each run: {:.4f} and {:.4f}".format(*(each[0] for each in after)))
     before, after = scores(None, objects), np.mean(after, 0)
     print("| | MIT: LMSE | rooms: brightness | detail | colour |\n|---|---|---|---|---|")
     print("| before | {:.4f} | {:.3f} | {:.3f} | {:.2f} |".format(*before))

@@ -22,3 +22,15 @@ curate split --to train $(curate list --status accepted --json | python -c \
 train synth renders --assets assets --scenes 1071
 train hybrid --start second/stage1.safetensors --synthetic renders --config "$here/full.toml" \
     --minutes 56 --seed 2 --out third
+
+# The network grows here, and most of the new scenes are rooms, which take longest to learn.
+train synth renders --assets assets --scenes 1500
+train synth renders --assets assets --scenes 394 --seed 2 --kind room
+train synth renders --assets assets --scenes 200 --seed 3 --kind tabletop
+train synth renders --assets assets --scenes 250 --seed 4 --kind room
+train hybrid --start third --data synthetic --synthetic renders --config "$here/grown.toml" \
+    --steps 2610 --seed 3 --out fourth
+
+train synth renders --assets assets --scenes 500 --seed 2 --kind room
+train hybrid --start fourth/stage1.safetensors --synthetic renders --config "$here/last.toml" \
+    --steps 4139 --seed 4 --out fifth

@@ -18,7 +18,7 @@ def test_only_what_no_lamp_reached_is_shadow_whatever_the_paint_and_exposure(wit
     assert found[DARK_PAINT].mean() < 0.1
 
 
-def test_a_black_backdrop_is_not_shadow():
+def test_a_black_backdrop_is_not_shadow(with_encoder):
     frames = [
         np.pad(lit_balls(lamp), [(0, 100), (0, 0), (0, 0)], constant_values=1e-3) for lamp in (-70, -50)
     ]
