@@ -31,7 +31,7 @@ def save(name: str, picture: np.ndarray) -> None:
 
 if __name__ == "__main__":
     assets = Assets(Path(sys.argv[1]))
-    photograph = photographs(25, assets)[2]
+    photograph = photographs(18, assets)[0]
     layers = unshade.decompose(photograph)
     save(
         "result.jpg",
