@@ -85,12 +85,13 @@ def wall(rng: Generator, assets: Assets, style: Style, half: float, windows: int
         )
     edges, depth = [-reach, *np.ravel(built.taken), reach], (-style.thickness, 0)
     for x in zip(edges[::2], edges[1::2], strict=True):
-        built.shape += slab(paint, x, (-0.1, style.height + 0.1), depth) + _dado(style, x)
-        built.shape += slab(style.trim, x, (0, style.skirting), (0, 0.02))
+        built.shape += (
+            slab(paint, x, (-0.1, style.height + 0.1), depth) + _dado(style, x) + _skirting(style, x)
+        )
     for x in built.taken:
         built.shape += slab(paint, x, (-0.1, y[0]), depth) + slab(paint, x, (y[1], style.height + 0.1), depth)
         if y[0] > style.skirting:
-            built.shape += slab(style.trim, x, (0, style.skirting), (0, 0.02))
+            built.shape += _skirting(style, x)
     if windows:
         window = _window(rng, style, width, y)
         built.shape += [mesh for x in built.taken for mesh in placed(window, at=(np.mean(x), 0, 0))]
@@ -112,11 +113,15 @@ def _next_room(rng: Generator, assets: Assets, style: Style, half: float, middle
     x, y = (-half, half), (-0.1, style.height + 0.1)
     shape = slab(paint, x, y, (far - 0.1, far)) + slab(paint, x, (style.height, y[1]), (far, near))
     shape += slab(style.floor, x, (-0.1, -0.001), (far, 0))
-    shape += slab(style.trim, x, (0, style.skirting), (far, far + 0.02))
+    shape += _skirting(style, x, far)
     for side in x:
         shape += slab(paint, (side - 0.05, side + 0.05), y, (far, near))
     inside = [_door, _pictures, _shelf][rng.integers(3)](rng, assets, style)
     return shape + placed(inside, at=(middle[0] + rng.normal(0, 0.4), 0, far))
+
+
+def _skirting(style: Style, x: Span, z: float = 0) -> Shape:
+    return slab(style.trim, x, (0, style.skirting), (z, z + 0.02))
 
 
 def _dado(style: Style, x: Span) -> Shape:
@@ -127,8 +132,8 @@ def _dado(style: Style, x: Span) -> Shape:
     if style.lower is style.trim:
         edges = np.linspace(*x, round((x[1] - x[0]) / style.panel) + 1)
         for left, right in itertools.pairwise(edges):
-            span, border = (left, right - 0.012 * (style.panel < 0.3)), 0.07
-            shape += props.panelled(style.trim, span, (style.skirting, style.dado), 0.009, border)
+            span = left, right - 0.012 * (style.panel < 0.3)
+            shape += props.panelled(style.trim, span, (style.skirting, style.dado), 0.009, 0.07)
     return shape
 
 
